@@ -1,0 +1,62 @@
+name: review
+
+# pull_request, and not pull_request_target: a fork's code gets no secrets and a read-only token.
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions: {}
+
+concurrency:
+  group: review-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    permissions:
+      contents: read
+    outputs:
+      markdown: ${{ steps.review.outputs.markdown }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the base revision is needed
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: constraints.txt
+      - run: bash .ci/run
+      - id: review
+        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
+        env:
+          BASE: origin/${{ github.base_ref }}
+        run: |
+          status=0
+          .venv/bin/fewbits review "$BASE" > "$RUNNER_TEMP/review.md" || status=$?
+          cat "$RUNNER_TEMP/review.md" >> "$GITHUB_STEP_SUMMARY"
+          echo "markdown=$(head -c 60000 "$RUNNER_TEMP/review.md" | base64 -w0)" >> "$GITHUB_OUTPUT"
+          exit "$status"
+
+  # The only job that may write. It checks nothing out, and runs none of the change's code.
+  comment:
+    needs: check
+    if: >-
+      !cancelled() && needs.check.outputs.markdown != ''
+      && github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    permissions:
+      pull-requests: write
+    steps:
+      - env:
+          GH_TOKEN: ${{ github.token }}
+          MARKDOWN: ${{ needs.check.outputs.markdown }}
+          NUMBER: ${{ github.event.pull_request.number }}
+        run: >-
+          base64 -d <<< "$MARKDOWN" |
+          gh pr comment "$NUMBER" --repo "$GITHUB_REPOSITORY" --body-file - --edit-last --create-if-none

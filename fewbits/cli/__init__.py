@@ -1,0 +1,39 @@
+"""The `fewbits` command. Each command imports what it needs when it runs, so --help is instant."""
+
+import signal
+import sys
+from typing import Any
+
+import click
+
+from fewbits import __version__
+from fewbits.cli import coding, models, project
+from fewbits.console import EXPECTED, explain, show_notices
+
+
+class _Group(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        show_notices()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that partial files are removed
+        try:
+            return super().invoke(context)
+        except click.UsageError as error:
+            command = (error.ctx or context).command_path
+            click.echo(f"fewbits: {error.format_message()} See `{command} --help`.", err=True)
+            sys.exit(2)
+        except BrokenPipeError:
+            raise  # The reader left, and Click exits quietly.
+        except EXPECTED as error:
+            sys.exit(f"fewbits: {explain(error)}")
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+
+@click.group(
+    cls=_Group,
+    commands=[*coding.COMMANDS, *models.COMMANDS, *project.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__)
+def main() -> None:
+    """Train a compressor on your own data, and use it. Text is exact; image coding is lossy."""

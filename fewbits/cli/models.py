@@ -1,0 +1,142 @@
+"""train, generate, info and bench."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fewbits import files
+from fewbits.cli import streams
+from fewbits.cli.coding import force_option, load_model, model_option
+from fewbits.console import printable
+from fewbits.errors import FewbitsError
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["text", "image"]))
+@click.argument("data", nargs=-1, required=True, type=_PATH)
+@click.option("-o", "--out", required=True, type=_PATH, help="The model file to write.")
+@click.option(
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="As in train.steps=500."
+)
+@force_option
+def train(
+    kind: str, data: tuple[Path, ...], out: Path, settings: tuple[str, ...], force: bool
+) -> None:
+    """Train a model on the files and folders DATA."""
+    streams.refuse_existing(out, force)
+    if out.is_dir():
+        raise FewbitsError(f"{out} is a folder; name a file for the model")
+    # Opened first, so that a folder that cannot be written costs no training. Only the owner may
+    # read it, as a model can repeat its data.
+    with files.atomic(out, mode=0o600) as file:
+        from fewbits.training.standalone import train_model
+
+        model = train_model(kind, data, settings)
+        file.write(model.data)
+        streams.refuse_existing(out, force)
+    click.echo(
+        printable(f"{out}: {kind} model {model.id.hex()}, {len(model.data):,} bytes"), err=True
+    )
+
+
+@click.command()
+@model_option
+@click.option("--prime", default="", help="The text to continue.")
+@click.option("--length", default=500, show_default=True, type=click.IntRange(0), help="In bytes.")
+@click.option("--temperature", default=0.8, show_default=True, type=click.FloatRange(0, 100))
+@click.option("--seed", type=click.IntRange(0), help="Makes the text repeatable.")
+def generate(
+    model: str | None, prime: str, length: int, temperature: float, seed: int | None
+) -> None:
+    """Print text drawn from a text model."""
+    import os
+
+    codec = load_model(model)
+    if codec.file.kind != "text":
+        raise FewbitsError("an image model cannot generate text; give a text model")
+    text = codec.generate(os.fsencode(prime), length, temperature, seed)
+    if sys.stdout.isatty():
+        lines = text.decode(errors="replace").expandtabs().splitlines()
+        click.echo("\n".join(map(printable, lines)))
+    else:
+        click.echo(text, nl=False)
+
+
+@click.command()
+@click.argument("names", nargs=-1, required=True, metavar="FILE...")
+def info(names: tuple[str, ...]) -> None:
+    """Describe a compressed file or a model, without decoding it."""
+
+    def work(name: str, source: Any) -> None:
+        is_model = name != streams.PIPE and source.file.peek(9)[8:9] == b"{"  # safetensors' JSON
+        is_model = is_model and not source.file.peek(1).startswith(b"\xfeWB")
+        facts = _model_facts(Path(name)) if is_model else _file_facts(source)
+        lines = [streams.label(name), *(f"  {key}: {value}" for key, value in facts)]
+        click.echo("\n".join(map(printable, lines)))
+
+    streams.for_each(names, work)
+
+
+def _model_facts(path: Path) -> Iterator[tuple[str, object]]:
+    from fewbits.modelfile import ModelFile
+
+    model = ModelFile.read(path)
+    yield from {"kind": f"{model.kind} model", "id": model.id.hex(), **model.config}.items()
+    yield "bytes", f"{len(model.data):,}"
+
+
+def _file_facts(source: Any) -> Iterator[tuple[str, object]]:
+    from fewbits import store
+    from fewbits.container import Header
+    from fewbits.image.body import Description
+    from fewbits.text.blocks import read_blocks
+
+    header = Header.read(source)
+    copy = store.path_of(header.model_id)
+    place = (
+        "embedded" if header.model else f"stored at {copy}" if copy.is_file() else "not stored here"
+    )
+    yield "kind", header.kind + " (lossy)" * (header.method == "latents")
+    yield "method", header.method
+    yield "model", f"{header.model_id.hex()}, {place}"
+    if header.kind == "text":
+        yield "original bytes", f"{sum(block.size for block in read_blocks(source)):,}"
+    else:
+        image = Description.read(source)
+        colours = ("grey" if image.channels == 1 else "colour") + " with alpha" * bool(image.alpha)
+        yield "images", f"{image.count} of {image.width}×{image.height}, {colours}"
+        source.read()
+    yield "bytes", f"{source.count:,}"
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=_PATH)
+@model_option
+@click.option(
+    "--train", "training", type=_PATH, help="Training text, for baselines that can use it."
+)
+@click.option("--csv", type=_PATH, help="Also write the rows to this file.")
+@force_option
+def bench(
+    paths: tuple[Path, ...], model: str | None, training: Path | None, csv: Path | None, force: bool
+) -> None:
+    """Compare a model with the classical codecs on your files. Every result is decoded."""
+    if csv:
+        streams.refuse_existing(csv, force)
+    codec = load_model(model, keep_model=False)
+    from fewbits import tables
+    from fewbits.evaluation import bench
+
+    compare = bench.text if codec.file.kind == "text" else bench.images
+    rows, summary = compare(codec, paths, training)
+    click.echo(summary)
+    if csv:
+        files.write(csv, tables.to_csv(rows))
+
+
+COMMANDS = [train, generate, info, bench]

@@ -1,0 +1,24 @@
+"""The three coders behind one call."""
+
+import numpy as np
+
+from fewbits.coding.prefix import code_word, huffman_lengths, shannon_lengths
+from fewbits.coding.range import code_symbol
+from fewbits.coding.stream import Stream
+from fewbits.jit import inline
+
+RANGE, HUFFMAN, SHANNON = range(3)
+CODERS = {"range": RANGE, "huffman": HUFFMAN, "shannon": SHANNON}
+MAX_BYTES_PER_SYMBOL = 6
+
+
+@inline
+def code(coder: int, stream: Stream, cumulative: np.ndarray, symbol: int, work: np.ndarray) -> int:
+    """Codes one symbol. Every frequency must be positive, and their total below 2³²."""
+    if coder == RANGE:
+        return code_symbol(stream, cumulative, symbol)
+    if coder == HUFFMAN:
+        huffman_lengths(cumulative, work)
+    else:
+        shannon_lengths(cumulative, work)
+    return code_word(stream, work[0, : len(cumulative) - 1], symbol, work)

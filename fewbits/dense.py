@@ -1,0 +1,114 @@
+"""Exact integer matrix products, shared by the text network and the image prior."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fewbits.jit import inline, routine
+from fewbits.modelfile import ModelFile
+from fewbits.simd import TILE, multiply_four, multiply_one
+
+SCALE_BITS = 28
+LIMIT = 1 << 24  # outputs saturate here, so that adding a few of them stays inside int32
+
+
+class Layers(NamedTuple):
+    """Affine layers of any sizes in flat arrays, so that one compiled kernel serves every model."""
+
+    weights: np.ndarray  # int16, for each layer [tiles, input pairs, TILE, 2]
+    scales: np.ndarray  # int32, one for each output, in units of 2^-SCALE_BITS
+    biases: np.ndarray  # int32, one for each output
+    index: np.ndarray  # int64 [layers, 4]: first weight, first output, input pairs, tiles
+    sums: np.ndarray  # int32 [4, TILE], scratch: see for_thread
+
+    def for_thread(self) -> "Layers":
+        return self._replace(sums=np.zeros_like(self.sums))
+
+
+def padded(outputs: int) -> int:
+    """The columns that an array needs to receive, or to feed, this many values."""
+    return -(-outputs // TILE) * TILE
+
+
+def quantise(
+    name: str, weight: np.ndarray, bias: np.ndarray | float, units: tuple[int, int], peak: int
+) -> dict[str, np.ndarray]:
+    """A float layer as tensors for a model file. `units` are the integers that mean 1.0 in its
+    input and output, and each row's largest weight becomes ±peak."""
+    steps = np.abs(weight).max(axis=1).clip(min=1e-9).astype(np.float64) / peak
+    scales = np.ceil(steps * units[1] / units[0] * 2**SCALE_BITS).clip(max=2**31 - 1)
+    steps = scales / 2**SCALE_BITS * units[0] / units[1]
+    integers = np.rint(weight / steps[:, None]).clip(-peak, peak)
+    return {
+        f"{name}.weight": integers.astype(np.int8 if peak < 128 else np.int16),
+        f"{name}.scale": scales.astype(np.int32),
+        f"{name}.bias": np.rint(np.broadcast_to(bias, len(weight)) * units[1]).astype(np.int32),
+    }
+
+
+def read_layers(model: ModelFile, shapes: Sequence[tuple[str, int, int]]) -> Layers:
+    """Checks and packs the layers given as (name, outputs, inputs)."""
+    weights, scales, biases, index = [], [], [], []
+    first_weight = first_output = 0
+    for name, outputs, inputs in shapes:
+        spare, pairs, tiles = -outputs % TILE, -(-inputs // 2), padded(outputs) // TILE
+        weight = model.integers(f"{name}.weight", (outputs, inputs), -32767, 32767)
+        weight = np.pad(weight.astype(np.int16), ((0, spare), (0, inputs % 2)))
+        weights.append(weight.reshape(tiles, TILE, pairs, 2).swapaxes(1, 2).ravel())
+        scales.append(np.pad(model.integers(f"{name}.scale", (outputs,), 0, 2**31 - 1), (0, spare)))
+        biases.append(np.pad(model.integers(f"{name}.bias", (outputs,), -LIMIT, LIMIT), (0, spare)))
+        index.append((first_weight, first_output, pairs, tiles))
+        first_weight, first_output = first_weight + weight.size, first_output + len(weight)
+    return Layers(
+        aligned(np.concatenate(weights)),
+        np.concatenate(scales),
+        np.concatenate(biases),
+        np.array(index, np.int64),
+        np.zeros((4, TILE), np.int32),
+    )
+
+
+def aligned_zeros(size: int, dtype: np.typing.DTypeLike) -> np.ndarray:
+    """Zeros that start on a cache line; a vector load across two lines takes twice as long."""
+    raw = np.zeros(size * np.dtype(dtype).itemsize + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][: len(raw) - 64].view(dtype)
+
+
+def aligned(array: np.ndarray) -> np.ndarray:
+    copy = aligned_zeros(array.size, array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+@inline
+def clamp(value: int, low: int, high: int) -> int:
+    return min(max(value, low), high)
+
+
+@routine
+def affine(layers: Layers, layer: int, x: np.ndarray, out: np.ndarray, lanes: int) -> None:
+    """Applies one layer to the first `lanes` rows of x (int16), writing those of out (int32)."""
+    first_weight, first_output, pairs, tiles = layers.index[layer]
+    for tile in range(tiles):
+        weights = layers.weights[first_weight + tile * pairs * TILE * 2 :]
+        scales = layers.scales[first_output + tile * TILE :]
+        biases = layers.biases[first_output + tile * TILE :]
+        lane = 0
+        while lane < lanes:
+            # Four lanes share each load of the weights.
+            count = 4 if lane + 4 <= lanes else 1
+            if count == 4:
+                multiply_four(weights, pairs, x[lane:], layers.sums)
+            else:
+                multiply_one(weights, pairs, x[lane:], layers.sums)
+            for row in range(count):
+                _rescale(layers.sums[row], scales, biases, out[lane + row, tile * TILE :])
+            lane += count
+
+
+@inline
+def _rescale(sums: np.ndarray, scales: np.ndarray, biases: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(sums)):
+        value = (int(sums[i]) * int(scales[i]) >> SCALE_BITS) + int(biases[i])
+        out[i] = clamp(value, -LIMIT, LIMIT)

@@ -1,0 +1,52 @@
+"""Comparing rate/distortion curves, and the point at which a model has paid for itself."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+
+Row = dict[str, Any]
+Point = tuple[float, float]  # bits per pixel, PSNR
+MIN_OVERLAP = 1.0  # dB
+
+
+def select(rows: Iterable[Row], **wanted: object) -> list[Row]:
+    return [row for row in rows if all(row.get(key) == value for key, value in wanted.items())]
+
+
+def points(rows: Iterable[Row], **wanted: object) -> list[Point]:
+    return sorted((float(row["bpp"]), float(row["psnr"])) for row in select(rows, **wanted))
+
+
+def frontier(points: Iterable[Point]) -> list[Point]:
+    """The points that no other beats in both rate and quality, by rising rate."""
+    kept: list[Point] = []
+    for rate, quality in sorted(points, key=lambda point: (point[0], -point[1])):
+        if rate > 0 and (not kept or quality > kept[-1][1]):
+            kept.append((rate, quality))
+    return kept
+
+
+def bd_rate(
+    curve: Iterable[Point], reference: Iterable[Point], within: Point = (-math.inf, math.inf)
+) -> float | None:
+    """Bjøntegaard's mean difference in rate at equal PSNR, in percent, over the range that both
+    curves cover. Nothing is extrapolated: if they share less than 1 dB, there is no answer."""
+    curves = [np.array(frontier(points)) for points in (curve, reference)]
+    if min(map(len, curves)) < 2:
+        return None
+    low = max(within[0], *(points[0, 1] for points in curves))
+    high = min(within[1], *(points[-1, 1] for points in curves))
+    if high - low < MIN_OVERLAP:
+        return None
+    ours, theirs = (
+        PchipInterpolator(c[:, 1], np.log(c[:, 0])).integrate(low, high) for c in curves
+    )
+    return 100 * math.expm1((ours - theirs) / (high - low))
+
+
+def payback(model_bytes: int, ours: float, theirs: float) -> int | None:
+    """Units of data until the savings equal the model's size, given each codec's bits a unit."""
+    return math.ceil(8 * model_bytes / (theirs - ours)) if ours < theirs else None

@@ -1,0 +1,62 @@
+"""Where an image model's bits go, and why its estimates differ from a real file."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from fewbits.evaluation import information
+from fewbits.image.model import ImageModel
+from fewbits.image.vae import box_sample, squared_error, to_tensor
+
+_OFFSETS = 12  # from the rounded mean; the histograms leave out the few latents further away
+
+
+@torch.no_grad()
+def bits(model: ImageModel, z: np.ndarray) -> np.ndarray:
+    """What the float prior charges for each of these integer latents."""
+    out = np.empty(z.shape, np.float32)
+    for batch, (down, across), _ in model.tiles(z.shape):
+        tile = torch.from_numpy(z[batch, down.read, across.read]).float().permute(0, 3, 1, 2)
+        cost = model.vae.rate(tile).permute(0, 2, 3, 1)
+        out[batch, down.write, across.write] = cost[:, down.keep, across.keep]
+    return out
+
+
+@torch.no_grad()
+def noisy_estimate(model: ImageModel, pixels: np.ndarray) -> tuple[float, float]:
+    """Bits per pixel and mean squared error with the box posterior's noise in place of rounding."""
+    vae, gain, rate, error = model.vae, torch.ones(()), 0.0, 0.0
+    torch.manual_seed(0)
+    for batch, (down, across), (high, wide) in model.tiles(model.latent_shape(*pixels.shape[:3])):
+        x = to_tensor(pixels[batch, high.read, wide.read]).expand(-1, vae.channels, -1, -1)
+        z = box_sample(vae.analyse(x, gain))
+        rate += vae.rate(z)[..., down.keep, across.keep].sum().item()
+        decoded = vae.transform.synthesise(z, gain)[..., high.keep, wide.keep].clamp(0, 1)
+        error += squared_error(decoded, x[..., high.keep, wide.keep]).sum().item() / vae.channels
+    return rate / pixels[..., 0].size, error / pixels[..., 0].size
+
+
+@torch.no_grad()
+def calibration(model: ImageModel, z: np.ndarray) -> dict[str, Any]:
+    """Groups latents by their predicted scale, and compares the offsets from the mean that occur
+    with those that the prior expects. Both results are in bits per latent."""
+    prior, sample = model.vae.prior, z[: max(1, 40_000 // z[0, ..., 0].size), :64, :64]
+    latents = torch.from_numpy(sample).float().permute(0, 3, 1, 2)
+    mean, log_scale = (part.flatten() for part in prior(latents))
+    offsets = (latents.flatten() - mean.round()).long()
+    groups = (2 * log_scale).round().unique(return_inverse=True)[1].numpy()
+    seen, expected = np.zeros((2, groups.max() + 1, 2 * _OFFSETS + 1))
+    for column, offset in enumerate(range(-_OFFSETS, _OFFSETS + 1)):
+        seen[:, column] = np.bincount(groups, (offsets == offset).numpy())
+        expected[:, column] = np.bincount(
+            groups, 2 ** -prior.bits(mean.round() + offset, mean, log_scale).numpy()
+        )
+    if not seen.any():
+        return {"mismatch": 0.0, "scale_information": 0.0}
+    pairs = [(p, q) for p, q in zip(seen, expected, strict=True) if p.any()]
+    waste = sum(p.sum() * information.kl_divergence(p, q) for p, q in pairs)
+    return {
+        "mismatch": waste / seen.sum(),
+        "scale_information": information.mutual_information(seen),
+    }

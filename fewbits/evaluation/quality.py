@@ -1,0 +1,84 @@
+"""Rate and quality of a set of images under any codec, by one averaging rule."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from fewbits import pictures
+
+_SCALE_WEIGHTS = 0.0448, 0.2856, 0.3001, 0.2363, 0.1333  # Wang, Simoncelli and Bovik, 2003
+_MIN_SIDE = 11 << 4
+
+
+class Lossy(NamedTuple):
+    """Codes uint8 [images, height, width, channels] as one file."""
+
+    compress: Callable[[np.ndarray], bytes]
+    decompress: Callable[[bytes, tuple[int, ...]], np.ndarray]  # also given that shape
+
+
+def batches(images: Sequence[np.ndarray], one_stream: bool) -> list[np.ndarray]:
+    """What each file will hold: one image, or all those of one shape."""
+    if not one_stream:
+        return [image[None] for image in images]
+    shapes = dict.fromkeys(image.shape for image in images)
+    return [np.stack([image for image in images if image.shape == shape]) for shape in shapes]
+
+
+def measure(codec: Lossy, files: Sequence[np.ndarray], timed: bool = False) -> dict[str, Any]:
+    """Each figure is computed for each file, and averaged with the file's number of images as its
+    weight. So photographs average their PSNRs, and one stream has the PSNR of its mean error."""
+    rows, seconds = [], np.zeros(2)
+    for pixels in files:
+        start = time.perf_counter()
+        coded = codec.compress(pixels)
+        middle = time.perf_counter()
+        decoded = codec.decompress(coded, pixels.shape)
+        seconds += middle - start, time.perf_counter() - middle
+        mse = pictures.mean_squared_error(pixels, decoded)
+        rate = 8 * len(coded) / pixels[..., 0].size
+        rows.append((rate, pictures.decibels(mse), mse, ms_ssim(pixels, decoded), len(coded)))
+    means = np.average(rows, axis=0, weights=[len(pixels) for pixels in files]).tolist()
+    milliseconds = [round(1e3 * total / len(files)) for total in seconds.tolist()]
+    return {
+        "bpp": means[0],
+        "psnr": means[1],
+        "mse": means[2],
+        "ms_ssim": None if np.isnan(means[3]) else means[3],
+        "bytes": sum(row[4] for row in rows),
+    } | (dict(zip(("encode_ms", "decode_ms"), milliseconds, strict=True)) if timed else {})
+
+
+def ms_ssim(original: np.ndarray, decoded: np.ndarray) -> float:
+    """Multi-scale SSIM, averaged over the channels. NaN for images too small for five scales."""
+    if min(original.shape[1:3]) < _MIN_SIDE:
+        return float("nan")
+    pairs = zip(
+        *(np.moveaxis(x, 3, 1).reshape(-1, *x.shape[1:3]) for x in (original, decoded)), strict=True
+    )
+    return float(
+        np.mean([_plane_ms_ssim(a / np.float32(255), b / np.float32(255)) for a, b in pairs])
+    )
+
+
+def _plane_ms_ssim(a: np.ndarray, b: np.ndarray) -> float:
+    def blur(plane: np.ndarray) -> np.ndarray:
+        return np.asarray(gaussian_filter(plane, 1.5, radius=5)[5:-5, 5:-5])
+
+    def halve(plane: np.ndarray) -> np.ndarray:
+        rows = plane[:-1:2] + plane[1::2]
+        return np.asarray((rows[:, :-1:2] + rows[:, 1::2]) / 4)
+
+    score = 1.0
+    for weight in _SCALE_WEIGHTS:
+        mean_a, mean_b = blur(a), blur(b)
+        product, squares = mean_a * mean_b, mean_a**2 + mean_b**2
+        term = (2 * (blur(a * b) - product) + 0.03**2) / (blur(a * a + b * b) - squares + 0.03**2)
+        if weight == _SCALE_WEIGHTS[-1]:
+            term *= (2 * product + 0.01**2) / (squares + 0.01**2)
+        score *= max(float(term.mean()), 0) ** weight
+        a, b = halve(a), halve(b)
+    return score

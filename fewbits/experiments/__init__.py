@@ -1,0 +1,1 @@
+"""Working with a DVC project: making one, sweeping it, and comparing its runs."""

@@ -1,0 +1,45 @@
+"""What a revision recorded."""
+
+import io
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas
+import yaml
+
+from fewbits import tables
+from fewbits.errors import FewbitsError
+from fewbits.evaluation.curves import Row
+from fewbits.experiments.tools import git
+
+
+@dataclass(frozen=True)
+class Record:
+    """The params and metrics of one revision, with dotted keys."""
+
+    params: dict[str, Any]
+    summary: dict[str, float]
+    cells: list[Row]  # our rows of images.csv, on the test set
+
+    @classmethod
+    def at(cls, revision: str | None) -> "Record":
+        """None is the working tree. A file that a revision lacks counts as empty."""
+
+        def read(name: str) -> str:
+            try:
+                return (
+                    git("show", f"{revision}:./{name}")
+                    if revision
+                    else Path(name).read_text("utf-8")
+                )
+            except (FewbitsError, FileNotFoundError):
+                return ""
+
+        rows = pandas.read_csv(io.StringIO(read("metrics/images.csv") or "split,beta"))
+        return cls(
+            tables.flatten(yaml.safe_load(read("params.yaml")) or {}),
+            tables.flatten(json.loads(read("metrics/summary.json") or "{}")),
+            rows[rows["beta"].notna() & (rows["split"] == "test")].to_dict("records"),
+        )

@@ -1,0 +1,1 @@
+"""The report stage: from the results of the other stages to tables, figures and a page."""

@@ -1,0 +1,151 @@
+"""The report's charts. None shows any of the data itself."""
+
+import io
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from fewbits.evaluation import curves
+from fewbits.evaluation.curves import Row, select
+from fewbits.report.results import ImageResults, Results, TextResults
+
+_STYLE: Any = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e8e8e8",
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "font.size": 9.5,
+    "text.parse_math": False,  # A user's file name may hold dollar signs.
+}
+_BLUE, _GREY = "#1660b8", "#a0a4ab"
+_OTHERS = {
+    "jpeg": "#777777",
+    "jpeg2000": "#b08d57",
+    "webp": "#2f9e62",
+    "avif": "#e0762c",
+    "course": "#b03a8c",
+}
+styled = matplotlib.rc_context(_STYLE)
+
+
+def canvas(panels: int = 1, height: float = 3.6) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(4.8 * panels, height), layout="constrained")
+    return figure, list(figure.subplots(1, panels, squeeze=False)[0])
+
+
+def png(figure: Figure) -> bytes:
+    out = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):  # The font may lack a letter of a user's name.
+        figure.savefig(out, format="png", dpi=140, metadata={"Software": None})
+    return out.getvalue()
+
+
+def draw_curve(axes: Axes, points: Iterable[curves.Point], label: str, **style: Any) -> None:
+    axes.plot(*zip(*points, strict=True), label=label, **{"marker": "o", "markersize": 4, **style})
+
+
+def label_rate_axes(axes: Axes, title: str) -> None:
+    axes.set(xscale="log", xlabel="bits per pixel", ylabel="PSNR (dB)", title=title)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.legend()
+
+
+def _draw_rate_distortion(axes: Axes, branch: ImageResults, split: str) -> None:
+    sizes, ours = branch.params.z_channels, curves.points(branch.ours, split=split)
+    shades = matplotlib.colormaps["Blues"](np.linspace(0.95, 0.5, len(sizes)))
+    for z, shade in zip(sizes, shades, strict=True):
+        points = curves.points(branch.ours, split=split, z_channels=z)
+        draw_curve(axes, points, f"fewbits, z_channels {z}", color=shade, linewidth=2, zorder=3)
+    for name, points in branch.references(split).items():
+        label = "course (estimated)" if name == "course" else name
+        draw_curve(axes, points, label, color=_OTHERS.get(name), linewidth=1, markersize=2.5)
+    label_rate_axes(axes, f"{branch.name}: {split:.40}")
+    axes.set_ylim(top=min(axes.get_ylim()[1], max(psnr for _, psnr in ours) + 10))
+
+
+def _draw_text(axes: Axes, text: TextResults, corpus: str) -> None:
+    rows = [r for r in select(text.rows, corpus=corpus) if "+" not in r["method"]]
+    rows.sort(key=lambda row: -row["bytes"])
+    colours = [_BLUE if row in text.ours else _GREY for row in rows]
+    bars = axes.barh([r["method"] for r in rows], [r["bits_per_byte"] for r in rows], color=colours)
+    axes.bar_label(bars, fmt="%.2f", padding=3, fontsize=8)
+    axes.set(xlabel="bits per byte", title=f"text: {corpus:.40}")
+    axes.margins(x=0.12, y=0.01)
+    axes.grid(False, axis="y")
+
+
+@styled
+def rate_distortion(branch: ImageResults, split: str) -> bytes:
+    figure, (axes,) = canvas()
+    _draw_rate_distortion(axes, branch, split)
+    return png(figure)
+
+
+@styled
+def text_sizes(text: TextResults, corpus: str) -> bytes:
+    figure, (axes,) = canvas()
+    _draw_text(axes, text, corpus)
+    return png(figure)
+
+
+@styled
+def overview(results: Results) -> bytes:
+    """One panel for each branch."""
+    tested = [branch for branch in results.images if "test" in branch.splits]
+    figure, panels = canvas(max(1, bool(results.text) + len(tested)))
+    if results.text:
+        _draw_text(panels.pop(0), results.text, results.text.headline)
+    for axes, branch in zip(panels, tested, strict=False):
+        _draw_rate_distortion(axes, branch, "test")
+    return png(figure)
+
+
+@styled
+def training(name: str, histories: dict[str, list[Row]]) -> bytes:
+    figure, (axes,) = canvas()
+    for cell, rows in histories.items():
+        steps = [row["step"] for row in rows]
+        (line,) = axes.plot(steps, [row["validation"] for row in rows], ".-", label=cell)
+        axes.plot(steps, [row["train"] for row in rows], ":", color=line.get_color())
+    unit = "bits per byte" if name == "text" else "(D + βR) / β, per pixel"
+    axes.set(xlabel="step", ylabel=unit, title=f"{name}: validation, and training (dotted)")
+    if 1 < len(histories) <= 12:
+        axes.legend(ncols=2)
+    return png(figure)
+
+
+@styled
+def channels(rows: list[Row]) -> bytes:
+    figure, (axes,) = canvas()
+    for row in rows:
+        rates = np.maximum(row["channel_bpp"], 1e-6)
+        axes.plot(
+            range(1, len(rates) + 1),
+            rates,
+            ".-",
+            linewidth=0.8,
+            label=f"β {row['beta']}, z {row['z_channels']}",
+        )
+    axes.set(
+        xlabel="latent channel",
+        ylabel="bits per pixel",
+        yscale="log",
+        title="bits for each channel",
+    )
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    if len(rows) <= 12:
+        axes.legend(ncols=2)
+    return png(figure)

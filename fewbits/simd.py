@@ -1,0 +1,102 @@
+"""Machine operations that Numba does not find by itself, each with its meaning in plain NumPy.
+
+The LLVM code names no instruction set. On x86 the product becomes pmaddwd or VNNI.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+TILE = 32  # outputs computed together
+_WIDTH = 16  # int32 sums in one vector
+_I16, _I32 = ir.IntType(16), ir.IntType(32)
+
+
+def _indices(values: Any) -> Any:
+    return ir.Constant(ir.VectorType(_I32, len(values)), list(values))
+
+
+def _multiply_pairs(builder: Any, left: Any, right: Any) -> Any:
+    """int16[32] × int16[32] → int32[16], adding neighbours."""
+    wide = ir.VectorType(_I32, 2 * _WIDTH)
+    products = builder.mul(builder.sext(left, wide), builder.sext(right, wide))
+    even, odd = (_indices(range(first, 2 * _WIDTH, 2)) for first in (0, 1))
+    return builder.add(*(builder.shuffle_vector(products, products, half) for half in (even, odd)))
+
+
+def _tile_product(lanes: int) -> Callable[..., None]:
+    """sums[:lanes] = x[:lanes, :2 * pairs] @ tile, modulo 2³², with the tile laid out as
+    int16[pairs, TILE, 2], x as int16[lanes, any] and sums as int32[lanes, TILE]."""
+
+    def plain(tile: np.ndarray, pairs: int, x: np.ndarray, sums: np.ndarray) -> None:
+        matrix = tile[: pairs * TILE * 2].reshape(pairs, TILE, 2).swapaxes(1, 2).reshape(-1, TILE)
+        sums[:lanes] = x[:lanes, : 2 * pairs].astype(np.int32) @ matrix
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        tile, x, sums = (
+            context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 2, 3)
+        )
+        halves, words = ir.VectorType(_I16, 2 * _WIDTH), ir.VectorType(_I32, _WIDTH)
+        number, parts = args[1].type, TILE // _WIDTH
+        stride = builder.extract_value(x.shape, 1)
+
+        def address(array: Any, kind: Any, *terms: tuple[Any, int]) -> Any:
+            pointer = array.data
+            for count, step in terms:
+                pointer = builder.gep(pointer, [builder.mul(count, number(step))])
+            return builder.bitcast(pointer, kind.as_pointer())
+
+        totals = {
+            (lane, part): cgutils.alloca_once_value(builder, words(None))
+            for lane in range(lanes)
+            for part in range(parts)
+        }
+        with cgutils.for_range(builder, args[1]) as loop:
+            for (lane, part), total in totals.items():
+                at = address(tile, halves, (loop.index, 2 * TILE), (number(part), 2 * _WIDTH))
+                pair = builder.load(address(x, _I32, (stride, lane), (loop.index, 2)), align=2)
+                first = builder.insert_element(words(None), pair, _I32(0))
+                spread = builder.shuffle_vector(first, first, _indices([0] * _WIDTH))
+                products = _multiply_pairs(
+                    builder, builder.load(at, align=2), builder.bitcast(spread, halves)
+                )
+                builder.store(builder.add(builder.load(total), products), total)
+        for (lane, part), total in totals.items():
+            at = address(sums, words, (number(lane), TILE), (number(part), _WIDTH))
+            builder.store(builder.load(total), at, align=4)
+
+    def typed(_: Any, tile: Any, pairs: Any, x: Any, sums: Any) -> Any:
+        return types.void(tile, types.intp, x, sums), generate
+
+    return _choose(plain, typed)
+
+
+def _prefetch() -> Callable[..., None]:
+    """Starts loading array[index] into the cache; it changes no result."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, args[0])
+        pointer = builder.bitcast(builder.gep(array.data, [args[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, _I32(0), _I32(3), _I32(1)])  # read, keep, data
+
+    def typed(_: Any, array: Any, index: Any) -> Any:
+        return types.void(array, types.intp), generate
+
+    return _choose(lambda array, index: None, typed)
+
+
+def _choose(plain: Callable[..., None], typed: Callable[..., Any]) -> Callable[..., None]:
+    config: Any = numba.config
+    return plain if config.DISABLE_JIT else intrinsic(typed)
+
+
+multiply_one = _tile_product(1)
+multiply_four = _tile_product(4)
+prefetch = _prefetch()

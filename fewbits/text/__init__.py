@@ -1,0 +1,1 @@
+"""The text codec. Only network.py needs PyTorch."""

@@ -1,0 +1,164 @@
+"""The network in integers: the same frequencies on every machine, for many lanes at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fewbits.dense import Layers, affine, clamp, padded, read_layers
+from fewbits.jit import inline, kernel, routine
+from fewbits.modelfile import ModelFile
+
+BITS = 12  # fractional bits of states, gates' inputs and logits
+ONE = 1 << BITS
+GATE_BITS = 15  # fractional bits of a sigmoid's value
+SIGMOID_SIZE, SIGMOID_SHIFT = 4096, 4  # covers −8 to 8
+EXP_SIZE, EXP_SHIFT = 1024, 6  # covers 0 to −16
+MAX_FREQUENCY = 1 << 22
+MAX_CELL = 64 * ONE
+FIRST_BYTE = ord("\n")  # what the network is told came before a lane
+GATES = {"lstm": 4, "gru": 3}
+MAX_LAYERS, MAX_HIDDEN = 8, 2048
+
+
+class Network(NamedTuple):
+    layers: Layers  # input and recurrent matrices of each layer in turn, then the output's
+    first_inputs: np.ndarray  # int32 [256, gates × hidden]: the first input layer, for each byte
+    sigmoid: np.ndarray  # int32 [SIGMOID_SIZE]
+    exp: np.ndarray  # int32 [EXP_SIZE]
+    depth: int
+    hidden: int
+    gates: int
+
+
+class Lanes(NamedTuple):
+    """The network's memory of each lane, and its scratch space."""
+
+    previous: np.ndarray  # int64 [lanes]: the last byte
+    hidden: np.ndarray  # int16 [depth, lanes, hidden]
+    cell: np.ndarray  # int32 [depth, lanes, hidden]
+    inputs: np.ndarray  # int32 [lanes, gates × hidden]
+    recurrent: np.ndarray  # int32 [lanes, gates × hidden]
+    logits: np.ndarray  # int32 [lanes, 256]
+    cumulative: np.ndarray  # int32 [257]
+
+
+def read_network(model: ModelFile) -> Network:
+    gates, depth = GATES[model.choice("cell", GATES)], model.number("layers", 1, MAX_LAYERS)
+    hidden, width = model.number("hidden", 1, MAX_HIDDEN), model.number("embedding", 1, MAX_HIDDEN)
+    shapes = []
+    for layer in range(depth):
+        shapes.append((f"input{layer}", gates * hidden, hidden if layer else width))
+        shapes.append((f"recurrent{layer}", gates * hidden, hidden))
+    layers = read_layers(model, [*shapes, ("output", 256, hidden)])
+    embedding = model.integers("embedding", (256, width), -32767, 32767).astype(np.int16)
+    first_inputs = np.zeros((256, padded(gates * hidden)), np.int32)
+    _embed(layers, np.pad(embedding, ((0, 0), (0, 1))), first_inputs)
+    sigmoid = model.integers("sigmoid", (SIGMOID_SIZE,), 0, 1 << GATE_BITS)
+    exp = model.integers("exp", (EXP_SIZE,), 1, MAX_FREQUENCY)
+    return Network(layers, first_inputs, sigmoid, exp, depth, hidden, gates)
+
+
+def start(network: Network, count: int) -> tuple[Network, Lanes]:
+    """Fresh lanes, and a view of the network that is safe to use beside other threads."""
+    states = (network.depth, count, padded(network.hidden))
+    gates = (count, network.first_inputs.shape[1])
+    return network._replace(layers=network.layers.for_thread()), Lanes(
+        np.full(count, FIRST_BYTE, np.int64),
+        np.zeros(states, np.int16),
+        np.zeros(states, np.int32),
+        np.zeros(gates, np.int32),
+        np.zeros(gates, np.int32),
+        np.zeros((count, 256), np.int32),
+        np.zeros(257, np.int32),
+    )
+
+
+@kernel
+def _embed(layers: Layers, embedding: np.ndarray, out: np.ndarray) -> None:
+    affine(layers, np.int64(0), embedding, out, len(out))
+
+
+@kernel
+def advance(network: Network, lanes: Lanes, count: int) -> None:
+    """Feeds the first `count` lanes their previous bytes, and leaves their logits."""
+    layers, size = network.layers, network.hidden
+    for layer in range(network.depth):
+        if layer:
+            affine(layers, 2 * layer, lanes.hidden[layer - 1], lanes.inputs, count)
+        affine(layers, 2 * layer + 1, lanes.hidden[layer], lanes.recurrent, count)
+        for lane in range(count):
+            inputs = lanes.inputs[lane] if layer else network.first_inputs[lanes.previous[lane]]
+            hidden, cell = lanes.hidden[layer, lane, :size], lanes.cell[layer, lane]
+            if network.gates == 4:
+                _lstm(network.sigmoid, inputs, lanes.recurrent[lane], cell, hidden)
+            else:
+                _gru(network.sigmoid, inputs, lanes.recurrent[lane], hidden)
+    affine(layers, 2 * network.depth, lanes.hidden[network.depth - 1], lanes.logits, count)
+
+
+@inline
+def _apply_sigmoid(table: np.ndarray, values: np.ndarray) -> None:
+    """In place. Kept apart from the look-ups, the arithmetic here and in the cells vectorises."""
+    for i in range(len(values)):
+        index = (int(values[i]) >> SIGMOID_SHIFT) + SIGMOID_SIZE // 2
+        values[i] = clamp(index, 0, SIGMOID_SIZE - 1)
+    for i in range(len(values)):
+        values[i] = table[values[i] & SIGMOID_SIZE - 1]
+
+
+@inline
+def _tanh(sigmoid_of_double: int) -> int:
+    return (sigmoid_of_double >> GATE_BITS - BITS - 1) - ONE
+
+
+@inline
+def _gate(value: int) -> int:
+    """Rounds away the fractional bits that multiplying by a gate added."""
+    return value + (1 << GATE_BITS - 1) >> GATE_BITS
+
+
+@routine
+def _lstm(
+    table: np.ndarray, inputs: np.ndarray, gates: np.ndarray, cell: np.ndarray, hidden: np.ndarray
+) -> None:
+    size = len(hidden)
+    admit, keep, new, show = gates, gates[size:], gates[2 * size : 3 * size], gates[3 * size :]
+    for i in range(4 * size):
+        gates[i] += inputs[i]
+    for i in range(size):
+        new[i] *= 2
+    _apply_sigmoid(table, gates[: 4 * size])
+    for i in range(size):
+        value = _gate(int(keep[i]) * int(cell[i]) + int(admit[i]) * _tanh(int(new[i])))
+        cell[i] = value = clamp(value, -MAX_CELL, MAX_CELL)
+        new[i] = 2 * value
+    _apply_sigmoid(table, new)
+    for i in range(size):
+        hidden[i] = _gate(int(show[i]) * _tanh(int(new[i])))
+
+
+@routine
+def _gru(table: np.ndarray, inputs: np.ndarray, gates: np.ndarray, hidden: np.ndarray) -> None:
+    size = len(hidden)
+    reset, keep, new, offered = gates, gates[size:], gates[2 * size : 3 * size], inputs[2 * size :]
+    for i in range(2 * size):
+        gates[i] += inputs[i]
+    _apply_sigmoid(table, gates[: 2 * size])
+    for i in range(size):
+        new[i] = 2 * (int(offered[i]) + _gate(int(reset[i]) * int(new[i])))
+    _apply_sigmoid(table, new)
+    for i in range(size):
+        value = _tanh(int(new[i]))
+        hidden[i] = value + _gate(int(keep[i]) * (int(hidden[i]) - value))
+
+
+@routine
+def frequencies(network: Network, lanes: Lanes, lane: int) -> None:
+    """Fills lanes.cumulative with the softmax of a lane's logits. Every frequency is positive."""
+    logits, cumulative = lanes.logits[lane], lanes.cumulative
+    top, total = logits[0], 0
+    for symbol in range(256):
+        top = max(top, logits[symbol])
+    for symbol in range(256):
+        total += int(network.exp[clamp(int(top - logits[symbol]) >> EXP_SHIFT, 0, EXP_SIZE - 1)])
+        cumulative[symbol + 1] = total

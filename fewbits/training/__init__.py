@@ -1,0 +1,1 @@
+"""One training loop, and what text and images each add to it."""

@@ -1,0 +1,59 @@
+"""`fewbits train`: the pipeline's split, train and export steps, with no project."""
+
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from fewbits import params, template
+from fewbits.data.images import load_part, split_images
+from fewbits.data.splits import TRAIN, VALIDATION
+from fewbits.data.text import read_spread, split_text
+from fewbits.errors import FewbitsError
+from fewbits.modelfile import ModelFile
+
+_SMALL_SIDE = 64  # Images up to this size take the digits' settings, and others the photos'.
+_SECTIONS = "run", "text", "digits", "photos"
+
+
+def train_model(kind: str, data: Sequence[Path], settings: Sequence[str]) -> ModelFile:
+    with tempfile.TemporaryDirectory() as folder:
+        return (_text if kind == "text" else _image)(data, settings, Path(folder))
+
+
+def _params(section: str, settings: Sequence[str]) -> params.Params:
+    """The defaults, with nothing kept back for a test. A key may leave out its section."""
+    overrides = []
+    for setting in ("split.test=0", "split.test_files=null", "split.ood_files=null", *settings):
+        key, _, value = setting.partition("=")
+        if key in ("beta", "z_channels") and not value.startswith("["):
+            setting = f"{'betas' if key == 'beta' else key}=[{value}]"
+        overrides.append(setting if key.partition(".")[0] in _SECTIONS else f"{section}.{setting}")
+    return params.load(template.ROOT / "params.yaml", overrides)
+
+
+def _text(data: Sequence[Path], settings: Sequence[str], folder: Path) -> ModelFile:
+    chosen = _params("text", settings)
+    parts = split_text(data, chosen.text.split, chosen.run.seed, folder)
+    from fewbits.text import export  # PyTorch loads only once the settings and data have passed.
+    from fewbits.training.text import train
+
+    network, _ = train(parts, chosen.text, chosen.run)
+    practice = read_spread(parts.path(VALIDATION), export.PRACTICE_BYTES)
+    return export.export(network.config, network.arrays(), practice)
+
+
+def _image(data: Sequence[Path], settings: Sequence[str], folder: Path) -> ModelFile:
+    chosen = _params("photos", settings)
+    photos = chosen.photos
+    parts = split_images(data, photos.split, chosen.run.seed, photos.test.max_pixels, folder)
+    small = all(max(image.shape[:2]) <= _SMALL_SIDE for image in load_part(parts, TRAIN))
+    name = "digits" if small else "photos"
+    section = _params(name, settings).images(name)
+    if not section.betas or not section.z_channels:
+        raise FewbitsError("beta and z_channels each need a value")
+    beta, z_channels = section.betas[len(section.betas) // 2], section.z_channels[0]
+    print(f"Using the {name} settings, β = {beta} and {z_channels} z_channels.", file=sys.stderr)
+    from fewbits.training.image import train
+
+    return train(parts, section, chosen.run, beta, z_channels)[0].export()

@@ -1,0 +1,99 @@
+# Every setting of the pipeline, and the defaults of `fewbits train`.
+# Try one without editing this file: dvc exp run -S text.model.hidden=96
+
+run:
+  seed: 0
+  threads: 2 # for each stage; `fewbits sweep -j N` needs N × threads cores
+  device: auto # auto (a GPU if there is one), cpu or cuda
+  precision: auto # auto (bfloat16 on CPUs that have it), float32 or bfloat16
+
+text:
+  enabled: true
+  data: data/text # a file, or a folder with its subfolders
+  split:
+    validation: 0.05 # fractions, used for a part that has no ready-made files
+    test: 0.1
+    validation_files: null # patterns for paths inside the data folder
+    test_files: null
+    ood_files: modern-*.txt # out of distribution: each is only tested, under its own name
+  model:
+    cell: lstm # lstm or gru
+    layers: 1
+    hidden: 192
+    embedding: 48
+  train:
+    steps: 4000
+    batch: 32
+    length: 64 # bytes in each sequence of a batch
+    learning_rate: 0.01
+    weight_decay: 0.05
+    dropout: 0.0 # of the last layer's output, and at half this rate of the embedding
+    weight_dropout: 0.0 # of the recurrent matrices
+  sample: # the text that training prints as it goes
+    prime: "The "
+    temperature: 0.8
+    length: 200
+  test:
+    max_bytes: 2000000 # of each text; the rest is left out
+
+digits:
+  enabled: true
+  data: data/digits # images, or IDX, .npy or .npz arrays
+  split:
+    validation: 0.05
+    test: 0.1
+    validation_files: null
+    test_files: test-images-*
+    ood_files: fashion-*
+  betas: [1.0, 0.5, 0.25, 0.1] # the loss is squared error on [0, 1] pixels + β × bits
+  z_channels: [1, 2]
+  model:
+    transform: tile # course, conv, tile or block
+    prior: context # factorised or context
+    width: 192 # of the transform's hidden layers
+    prior_width: 64
+    prior_radius: 2 # how far the context prior looks, in latents
+  train:
+    steps: 1000
+    batch: 128
+    crop: 64 # larger images are cut to this many pixels a side
+    rate_spread: 0.0 # also train at gains from exp(-this) to exp(this), for --size and --psnr
+    learning_rate: 0.006
+  test:
+    effort: 0 # 0 to 3: how hard the encoder refines its latents
+    one_stream: true # code a set as one file, as the course does, and not image by image
+    max_pixels: 16000000 # of each set; further images are left out
+
+photos:
+  enabled: true
+  data: data/photos
+  split:
+    validation: 0.05
+    test: 0.1
+    validation_files: null
+    test_files: test/*.png
+    ood_files: null
+  betas: [0.016, 0.005, 0.0015]
+  z_channels: [96]
+  model:
+    transform: block
+    prior: context
+    width: 96
+    prior_width: 128
+    prior_radius: 1
+  train:
+    steps: 1200
+    batch: 6
+    crop: 96
+    rate_spread: 0.4
+    learning_rate: 0.005
+  test:
+    effort: 1
+    one_stream: false
+    max_pixels: 16000000
+
+report:
+  show_own_data: false # put excerpts, samples and pictures of your data into the report
+
+review: # how much worse a metric may get before `fewbits review` fails
+  size_percent: 1.0 # bits per byte, and rate at equal PSNR

@@ -1,0 +1,48 @@
+"""What every stage does before and after its own work."""
+
+import inspect
+import json
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from fewbits import files, params
+from fewbits.console import EXPECTED, explain, show_notices
+
+
+def run(main: Callable[..., None], branch: str | None = None) -> None:
+    """Calls main(params, *arguments), converting each argument by its annotation. The stage's
+    outputs come last on the command line, after "--"."""
+    show_notices()
+    words, mark = sys.argv[1:], sys.argv.index("--") - 1
+    kinds = [each.annotation for each in inspect.signature(main).parameters.values()][1:]
+    try:
+        chosen = params.load()
+        os.environ["FEWBITS_THREADS"] = str(chosen.run.threads)
+        outputs = [Path(word) for word in words[mark + 1 :]]
+        for output in outputs:
+            output.parent.mkdir(parents=True, exist_ok=True)
+        if branch and not getattr(chosen, branch).enabled:
+            for output in outputs:  # DVC cannot skip a stage, and insists on its outputs.
+                output.touch()
+            return
+        main(
+            chosen,
+            *(kind(word) for kind, word in zip(kinds, [*words[:mark], *outputs], strict=True)),
+        )
+    except EXPECTED as error:
+        sys.exit(f"Error: {explain(error)}")
+
+
+def checkpoints() -> Path:
+    """Outside a queued experiment's temporary folder, so that it can resume when run again."""
+    return Path(
+        os.environ.get("FEWBITS_CHECKPOINTS")
+        or Path(os.environ.get("DVC_ROOT", "."), ".checkpoints")
+    )
+
+
+def write_json(path: Path, value: Any) -> None:
+    files.write(path, json.dumps(value, allow_nan=False).encode())

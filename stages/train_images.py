@@ -1,0 +1,25 @@
+"""Trains the β-VAE of one cell of the grid."""
+
+import sys
+from pathlib import Path
+
+from fewbits import files
+from fewbits.data.splits import Parts
+from fewbits.params import Params
+from stages.common import checkpoints, run, write_json
+
+
+def main(
+    params: Params, branch: str, beta: float, z: int, split: Path, model: Path, log: Path
+) -> None:
+    from fewbits.training.image import train  # A branch that is off never waits for PyTorch.
+
+    vae, history = train(
+        Parts.load(split), params.images(branch), params.run, beta, z, checkpoints()
+    )
+    files.write(model, vae.export().data)
+    write_json(log, history)
+
+
+if __name__ == "__main__":
+    run(main, sys.argv[1])

@@ -1,0 +1,21 @@
+"""Trains the recurrent network."""
+
+from pathlib import Path
+
+from fewbits import files
+from fewbits.data.splits import Parts
+from fewbits.modelfile import ModelFile
+from fewbits.params import Params
+from stages.common import checkpoints, run, write_json
+
+
+def main(params: Params, split: Path, weights: Path, log: Path) -> None:
+    from fewbits.training.text import train  # A branch that is off never waits for PyTorch.
+
+    network, history = train(Parts.load(split), params.text, params.run, checkpoints())
+    files.write(weights, ModelFile.build("text", network.config, network.arrays()).data)
+    write_json(log, history)
+
+
+if __name__ == "__main__":
+    run(main, "text")
