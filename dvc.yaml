@@ -6,9 +6,12 @@ stages:
     deps:
       - ${text.data}
       - data/SHA256SUMS
+      - stages/__init__.py
       - stages/common.py
       - stages/split_text.py
+      - fewbits/__init__.py
       - fewbits/console.py
+      - fewbits/data/__init__.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
       - fewbits/errors.py
@@ -23,9 +26,12 @@ stages:
     deps:
       - ${digits.data}
       - data/SHA256SUMS
+      - stages/__init__.py
       - stages/common.py
       - stages/split_images.py
+      - fewbits/__init__.py
       - fewbits/console.py
+      - fewbits/data/__init__.py
       - fewbits/data/images.py
       - fewbits/data/splits.py
       - fewbits/errors.py
@@ -42,9 +48,12 @@ stages:
     deps:
       - ${photos.data}
       - data/SHA256SUMS
+      - stages/__init__.py
       - stages/common.py
       - stages/split_images.py
+      - fewbits/__init__.py
       - fewbits/console.py
+      - fewbits/data/__init__.py
       - fewbits/data/images.py
       - fewbits/data/splits.py
       - fewbits/errors.py
@@ -64,9 +73,12 @@ stages:
       out/text/training.json
     deps:
       - out/text/split
+      - stages/__init__.py
       - stages/common.py
       - stages/train_text.py
+      - fewbits/__init__.py
       - fewbits/console.py
+      - fewbits/data/__init__.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
       - fewbits/errors.py
@@ -74,8 +86,10 @@ stages:
       - fewbits/hardware.py
       - fewbits/modelfile.py
       - fewbits/params.py
+      - fewbits/text/__init__.py
       - fewbits/text/network.py
       - fewbits/text/sampling.py
+      - fewbits/training/__init__.py
       - fewbits/training/checkpoint.py
       - fewbits/training/loop.py
       - fewbits/training/optimiser.py
@@ -94,10 +108,13 @@ stages:
     deps:
       - out/text/split
       - out/text/network.safetensors
+      - stages/__init__.py
       - stages/common.py
       - stages/export_text.py
+      - fewbits/__init__.py
       - fewbits/coding
       - fewbits/console.py
+      - fewbits/data/__init__.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
       - fewbits/dense.py
@@ -108,6 +125,7 @@ stages:
       - fewbits/parallel.py
       - fewbits/params.py
       - fewbits/simd.py
+      - fewbits/text/__init__.py
       - fewbits/text/contexts.py
       - fewbits/text/counters.py
       - fewbits/text/exact.py
@@ -129,16 +147,20 @@ stages:
     deps:
       - out/text/split
       - out/text/model.safetensors
+      - stages/__init__.py
       - stages/common.py
       - stages/test_text.py
+      - fewbits/__init__.py
       - fewbits/codec.py
       - fewbits/coding
       - fewbits/console.py
       - fewbits/container.py
+      - fewbits/data/__init__.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
       - fewbits/dense.py
       - fewbits/errors.py
+      - fewbits/evaluation/__init__.py
       - fewbits/evaluation/information.py
       - fewbits/evaluation/text.py
       - fewbits/evaluation/text_baselines.py
@@ -149,6 +171,7 @@ stages:
       - fewbits/params.py
       - fewbits/simd.py
       - fewbits/store.py
+      - fewbits/text/__init__.py
       - fewbits/text/blocks.py
       - fewbits/text/codec.py
       - fewbits/text/contexts.py
@@ -168,13 +191,17 @@ stages:
     cmd: python -m stages.baselines_text out/text/split -- out/results/text/baselines.json
     deps:
       - out/text/split
+      - stages/__init__.py
       - stages/baselines_text.py
       - stages/common.py
+      - fewbits/__init__.py
       - fewbits/console.py
       - fewbits/container.py
+      - fewbits/data/__init__.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
       - fewbits/errors.py
+      - fewbits/evaluation/__init__.py
       - fewbits/evaluation/text_baselines.py
       - fewbits/files.py
       - fewbits/modelfile.py
@@ -194,15 +221,19 @@ stages:
       out/digits/b${item.beta}_z${item.z}/training.json
     deps:
       - out/digits/split
+      - stages/__init__.py
       - stages/common.py
       - stages/train_images.py
+      - fewbits/__init__.py
       - fewbits/console.py
+      - fewbits/data/__init__.py
       - fewbits/data/images.py
       - fewbits/data/splits.py
       - fewbits/dense.py
       - fewbits/errors.py
       - fewbits/files.py
       - fewbits/hardware.py
+      - fewbits/image/__init__.py
       - fewbits/image/fixed.py
       - fewbits/image/layers.py
       - fewbits/image/priors.py
@@ -214,6 +245,7 @@ stages:
       - fewbits/params.py
       - fewbits/pictures.py
       - fewbits/simd.py
+      - fewbits/training/__init__.py
       - fewbits/training/checkpoint.py
       - fewbits/training/image.py
       - fewbits/training/loop.py
@@ -237,17 +269,22 @@ stages:
       - out/digits/split
       - out/digits/b${item.beta}_z${item.z}/model.safetensors
       - out/digits/b${item.beta}_z${item.z}/training.json
+      - stages/__init__.py
       - stages/common.py
       - stages/test_images.py
+      - fewbits/__init__.py
       - fewbits/codec.py
+      - fewbits/coding/__init__.py
       - fewbits/coding/range.py
       - fewbits/coding/stream.py
       - fewbits/console.py
       - fewbits/container.py
+      - fewbits/data/__init__.py
       - fewbits/data/images.py
       - fewbits/data/splits.py
       - fewbits/dense.py
       - fewbits/errors.py
+      - fewbits/evaluation/__init__.py
       - fewbits/evaluation/image_baselines.py
       - fewbits/evaluation/images.py
       - fewbits/evaluation/information.py
@@ -274,12 +311,16 @@ stages:
       -- out/results/digits/baselines.json
     deps:
       - out/digits/split
+      - stages/__init__.py
       - stages/baselines_images.py
       - stages/common.py
+      - fewbits/__init__.py
       - fewbits/console.py
+      - fewbits/data/__init__.py
       - fewbits/data/images.py
       - fewbits/data/splits.py
       - fewbits/errors.py
+      - fewbits/evaluation/__init__.py
       - fewbits/evaluation/image_baselines.py
       - fewbits/evaluation/quality.py
       - fewbits/files.py
@@ -301,15 +342,19 @@ stages:
       out/photos/b${item.beta}_z${item.z}/training.json
     deps:
       - out/photos/split
+      - stages/__init__.py
       - stages/common.py
       - stages/train_images.py
+      - fewbits/__init__.py
       - fewbits/console.py
+      - fewbits/data/__init__.py
       - fewbits/data/images.py
       - fewbits/data/splits.py
       - fewbits/dense.py
       - fewbits/errors.py
       - fewbits/files.py
       - fewbits/hardware.py
+      - fewbits/image/__init__.py
       - fewbits/image/fixed.py
       - fewbits/image/layers.py
       - fewbits/image/priors.py
@@ -321,6 +366,7 @@ stages:
       - fewbits/params.py
       - fewbits/pictures.py
       - fewbits/simd.py
+      - fewbits/training/__init__.py
       - fewbits/training/checkpoint.py
       - fewbits/training/image.py
       - fewbits/training/loop.py
@@ -344,17 +390,22 @@ stages:
       - out/photos/split
       - out/photos/b${item.beta}_z${item.z}/model.safetensors
       - out/photos/b${item.beta}_z${item.z}/training.json
+      - stages/__init__.py
       - stages/common.py
       - stages/test_images.py
+      - fewbits/__init__.py
       - fewbits/codec.py
+      - fewbits/coding/__init__.py
       - fewbits/coding/range.py
       - fewbits/coding/stream.py
       - fewbits/console.py
       - fewbits/container.py
+      - fewbits/data/__init__.py
       - fewbits/data/images.py
       - fewbits/data/splits.py
       - fewbits/dense.py
       - fewbits/errors.py
+      - fewbits/evaluation/__init__.py
       - fewbits/evaluation/image_baselines.py
       - fewbits/evaluation/images.py
       - fewbits/evaluation/information.py
@@ -381,12 +432,16 @@ stages:
       -- out/results/photos/baselines.json
     deps:
       - out/photos/split
+      - stages/__init__.py
       - stages/baselines_images.py
       - stages/common.py
+      - fewbits/__init__.py
       - fewbits/console.py
+      - fewbits/data/__init__.py
       - fewbits/data/images.py
       - fewbits/data/splits.py
       - fewbits/errors.py
+      - fewbits/evaluation/__init__.py
       - fewbits/evaluation/image_baselines.py
       - fewbits/evaluation/quality.py
       - fewbits/files.py
@@ -402,16 +457,20 @@ stages:
     deps:
       - out/results
       - out/text/training.json
+      - stages/__init__.py
       - stages/common.py
       - stages/report.py
+      - fewbits/__init__.py
       - fewbits/console.py
       - fewbits/errors.py
+      - fewbits/evaluation/__init__.py
       - fewbits/evaluation/course.py
       - fewbits/evaluation/curves.py
       - fewbits/files.py
       - fewbits/params.py
       - fewbits/report
       - fewbits/tables.py
+      - fewbits/version.py
     params:
       - params.yaml:
     outs:

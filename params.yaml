@@ -71,7 +71,7 @@ photos:
     validation: 0.05
     test: 0.1
     validation_files: null
-    test_files: test/*.png
+    test_files: test/*
     ood_files: null
   betas: [0.016, 0.005, 0.0015]
   z_channels: [96]

@@ -7,7 +7,6 @@ from fewbits.errors import FewbitsError, FormatError, ModelError
 if TYPE_CHECKING:
     from fewbits.api import decompress, load
 
-__version__ = "0.1.0"
 __all__ = ["FewbitsError", "FormatError", "ModelError", "decompress", "load"]
 
 

@@ -19,7 +19,7 @@ class Layers(NamedTuple):
     weights: np.ndarray  # int16, for each layer [tiles, input pairs, TILE, 2]
     scales: np.ndarray  # int32, one for each output, in units of 2^-SCALE_BITS
     biases: np.ndarray  # int32, one for each output
-    index: np.ndarray  # int64 [layers, 4]: first weight, first output, input pairs, tiles
+    layout: np.ndarray  # int64 [layers, 4]: first weight, first output, input pairs, tiles
     sums: np.ndarray  # int32 [4, TILE], scratch: see for_thread
 
     def for_thread(self) -> "Layers":
@@ -49,7 +49,7 @@ def quantise(
 
 def read_layers(model: ModelFile, shapes: Sequence[tuple[str, int, int]]) -> Layers:
     """Checks and packs the layers given as (name, outputs, inputs)."""
-    weights, scales, biases, index = [], [], [], []
+    weights, scales, biases, layout = [], [], [], []
     first_weight = first_output = 0
     for name, outputs, inputs in shapes:
         spare, pairs, tiles = -outputs % TILE, -(-inputs // 2), padded(outputs) // TILE
@@ -58,13 +58,13 @@ def read_layers(model: ModelFile, shapes: Sequence[tuple[str, int, int]]) -> Lay
         weights.append(weight.reshape(tiles, TILE, pairs, 2).swapaxes(1, 2).ravel())
         scales.append(np.pad(model.integers(f"{name}.scale", (outputs,), 0, 2**31 - 1), (0, spare)))
         biases.append(np.pad(model.integers(f"{name}.bias", (outputs,), -LIMIT, LIMIT), (0, spare)))
-        index.append((first_weight, first_output, pairs, tiles))
+        layout.append((first_weight, first_output, pairs, tiles))
         first_weight, first_output = first_weight + weight.size, first_output + len(weight)
     return Layers(
         aligned(np.concatenate(weights)),
         np.concatenate(scales),
         np.concatenate(biases),
-        np.array(index, np.int64),
+        np.array(layout, np.int64),
         np.zeros((4, TILE), np.int32),
     )
 
@@ -89,7 +89,7 @@ def clamp(value: int, low: int, high: int) -> int:
 @routine
 def affine(layers: Layers, layer: int, x: np.ndarray, out: np.ndarray, lanes: int) -> None:
     """Applies one layer to the first `lanes` rows of x (int16), writing those of out (int32)."""
-    first_weight, first_output, pairs, tiles = layers.index[layer]
+    first_weight, first_output, pairs, tiles = layers.layout[layer]
     for tile in range(tiles):
         weights = layers.weights[first_weight + tile * pairs * TILE * 2 :]
         scales = layers.scales[first_output + tile * TILE :]

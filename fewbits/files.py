@@ -13,11 +13,11 @@ def atomic(path: Path, like: os.stat_result | None = None, mode: int = 0o666) ->
     `like`, and is private until then."""
     partial = path.with_name(f".fewbits-{os.urandom(6).hex()}.partial")
     try:
-        file = open(partial, "xb", opener=lambda *args: os.open(*args, 0o600 if like else mode))  # noqa: SIM115
+        descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if like else mode)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     try:
-        with file:
+        with open(descriptor, "wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

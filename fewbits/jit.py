@@ -12,11 +12,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
 from numba.core.caching import UserWideCacheLocator
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Numba compiles a callee again for each constant or narrow integer passed to it, unless it is cast.
+int64 = cast(Callable[[Any], int], np.int64)
+int32 = cast(Callable[[Any], int], np.int32)
 
 
 @cache

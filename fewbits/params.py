@@ -32,8 +32,8 @@ Positive = Annotated[Real, Field(gt=0)]
 Fraction = Annotated[Real, Field(ge=0, lt=1)]
 
 
-class Section(pydantic.BaseModel, extra="forbid", frozen=True, defer_build=True):
-    pass
+class Section(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class Run(Section):

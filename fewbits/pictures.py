@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, PngImagePlugin
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from fewbits.errors import FewbitsError
 
@@ -52,7 +52,7 @@ def read(source: Path | BinaryIO) -> Picture:
         with warnings.catch_warnings(action="ignore"), Image.open(source, formats=FORMATS) as image:
             check_size(1, image.height, image.width)
             return _convert(image)
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise FewbitsError(
             "this is not an image that can be read; give a PNG, JPEG or the like"
         ) from None

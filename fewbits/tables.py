@@ -66,7 +66,7 @@ def to_text(rows: Sequence[Row]) -> str:
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested keys as dotted paths."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
         flat |= (
             flatten(value, f"{prefix}{key}.")

@@ -5,6 +5,7 @@ from pathlib import Path
 from fewbits import files
 from fewbits.params import Params
 from fewbits.report import figures, metrics, page, results
+from fewbits.report.verdicts import verdicts
 from stages.common import run
 
 
@@ -15,7 +16,7 @@ def main(params: Params, folder: Path, text_log: Path, tracked: Path, report: Pa
         files.write(tracked / name, content)
     files.write(tracked / "curves.png", figures.overview(found))
     files.write(report, page.render(found).encode())
-    print("\n".join(page.verdicts(found)))
+    print("\n".join(verdicts(found)))
 
 
 if __name__ == "__main__":

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from fewbits import __version__
 from fewbits.cli import coding, models, project
 from fewbits.console import EXPECTED, explain, show_notices
+from fewbits.version import __version__
 
 
 class _Group(click.Group):

@@ -27,7 +27,7 @@ def finish(buffer: np.ndarray, states: np.ndarray) -> None:
 
 @inline
 def narrow(stream: Stream, offset: int, width: int) -> None:
-    """Keeps [offset, offset + width) of the range. A decoder's LOW is its code minus the low end."""
+    """Keeps [offset, offset + width) of the range. A decoder's LOW is its code minus the start."""
     state = stream.state
     low = state[LOW] - offset if state[DECODING] else state[LOW] + offset
     if low >= TOP:

@@ -46,7 +46,7 @@ class Streams(NamedTuple):
 
     def lengths(self) -> np.ndarray:
         """Bytes written or read so far, for each stream."""
-        return -(-self.states[:, POSITION] // 8) - self.states[:, START]
+        return np.asarray(-(-self.states[:, POSITION] // 8) - self.states[:, START])
 
     def payloads(self) -> list[bytes]:
         data, starts = self.buffer.tobytes(), self.states[:, START]

@@ -113,7 +113,7 @@ def split_images(
     units, pixels = [], []
     for source, image in _each_image(sources, "Reading"):
         digest = hashlib.sha256(repr(image.shape).encode())
-        digest.update(np.ascontiguousarray(image))
+        digest.update(np.ascontiguousarray(image).data)
         units.append(Unit(digest.digest(), 1, source.part))
         pixels.append(image.shape[0] * image.shape[1])
     dealt = deal(units, split, seed)

@@ -93,6 +93,8 @@ def images(codec: Any, paths: Sequence[Path], training: Path | None) -> Result:
         "BD-rate, with the model at a range of gains (negative is better):",
     ]
     for name in image_baselines.FORMATS:
-        rate = curves.bd_rate(*(curves.points(rows, method=method) for method in ("fewbits", name)))
+        rate = curves.bd_rate(
+            curves.points(rows, method="fewbits"), curves.points(rows, method=name)
+        )
         lines.append(f"  against {name}: {'no overlap' if rate is None else f'{rate:+.1f}%'}")
     return rows, "\n".join(lines)

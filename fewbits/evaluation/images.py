@@ -26,7 +26,7 @@ def measure(
     codec: ImageCodec, files: Sequence[np.ndarray], effort: int, exhibit: bool
 ) -> dict[str, Any]:
     """Real rate and quality, beside the model's estimates."""
-    model, estimates, details = codec.model, [], {}
+    model, estimates, details = codec.model, [], dict[str, Any]()
 
     def compress(pixels: np.ndarray) -> bytes:
         coded = codec.compress_array(pixels, effort=effort)

@@ -46,7 +46,7 @@ def ppmd(order: int, primer: bytes = b"") -> Lossless:
 
     def compress(data: bytes) -> bytes:
         stream = encode(primer + data)
-        known = len(os.path.commonprefix([stream, shared]))
+        known = len(os.path.commonprefix([stream, shared]))  # noqa: RUF071
         return container.varint(len(data)) + container.varint(len(shared) - known) + stream[known:]
 
     def decompress(coded: bytes) -> bytes:

@@ -40,7 +40,7 @@ def _plot(records: dict[str, Record]) -> bytes:
         axes.set(title="text", xlabel="bits per byte")
     for axes, branch in zip(panels, sets, strict=False):
         for index, (name, record) in enumerate(records.items()):
-            if points := curves.frontier(curves.points(record.cells, set=branch, best=True)):
+            if points := curves.frontier(record.curve(branch)):
                 figures.draw_curve(axes, points, name, color=f"C{index}")
         figures.label_rate_axes(axes, branch)
     return figures.png(figure)

@@ -11,7 +11,7 @@ import yaml
 
 from fewbits import tables
 from fewbits.errors import FewbitsError
-from fewbits.evaluation.curves import Row
+from fewbits.evaluation.curves import Point, Row, points
 from fewbits.experiments.tools import git
 
 
@@ -22,6 +22,9 @@ class Record:
     params: dict[str, Any]
     summary: dict[str, float]
     cells: list[Row]  # our rows of images.csv, on the test set
+
+    def curve(self, branch: str) -> list[Point]:
+        return points(self.cells, set=branch, best=True)
 
     @classmethod
     def at(cls, revision: str | None) -> "Record":

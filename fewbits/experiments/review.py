@@ -60,10 +60,7 @@ def _losses(record: Record) -> dict[str, float]:
 
 def _bd_rates(base: Record, now: Record) -> dict[str, float | None]:
     sets = sorted({cell["set"] for cell in base.cells} & {cell["set"] for cell in now.cells})
-    return {
-        name: curves.bd_rate(*(curves.points(r.cells, set=name, best=True) for r in (now, base)))
-        for name in sets
-    }
+    return {name: curves.bd_rate(now.curve(name), base.curve(name)) for name in sets}
 
 
 def _lock_is_current() -> bool:

@@ -27,6 +27,11 @@ class Description:
     profile: bytes = b""  # deflated
     alpha: bytes = b""  # from pack_samples
 
+    @classmethod
+    def of(cls, pixels: np.ndarray, level: int = 0) -> "Description":
+        count, height, width, channels = pixels.shape
+        return cls(count, height, width, channels, level)
+
     def pack(self) -> bytes:
         optional = {
             _GREY: (self.channels == 1, b""),

@@ -35,11 +35,11 @@ class ImageCodec(Codec):
         embed_model: bool = False,
         progress: Progress = quietly,
     ) -> bytes:
-        """Codes an image file's content, with loss. `size` in bytes or `psnr` in dB sets a target."""
+        """Codes an image file's content, with loss. `size` (bytes) or `psnr` (dB) sets a target."""
         picture = data if isinstance(data, Picture) else pictures.read(io.BytesIO(data))
         pixels = self._checked(picture.pixels[None], effort)
-        description = Description(
-            *pixels.shape,
+        description = dataclasses.replace(
+            Description.of(pixels),
             gamma=picture.gamma,
             profile=picture.profile and zlib.compress(picture.profile, 9, wbits=-15),
             alpha=b"" if picture.alpha is None else body.pack_samples(picture.alpha),
@@ -81,7 +81,7 @@ class ImageCodec(Codec):
             raise FewbitsError(f"the level is {level}; keep it within ±{body.MAX_LEVEL}")
         pixels = self._checked(images, effort)
         return self._encode(
-            self._header("latents", False), Description(*pixels.shape, level), pixels, effort
+            self._header("latents", False), Description.of(pixels, level), pixels, effort
         )
 
     def decompress_array(self, data: bytes) -> np.ndarray:

@@ -12,7 +12,7 @@ from fewbits.dense import LIMIT, Layers, affine, clamp, padded, read_layers
 from fewbits.errors import FormatError
 from fewbits.image import fixed
 from fewbits.image.fixed import BITS, CDF_SIZE, LATENT_BITS, ONE, REACH, SCALES, TOTAL_BITS
-from fewbits.jit import inline, kernel, routine
+from fewbits.jit import inline, int64, kernel, routine
 from fewbits.modelfile import ModelFile, damaged
 
 MAX_LATENT = (1 << LATENT_BITS - 1) - 1
@@ -81,7 +81,7 @@ class LatentCoder:
             _walk_factorised(streams.stream(), self.tables, z.reshape(-1, z.shape[3]))
         else:
             layers, offsets = self.context.layers.for_thread(), self.context.offsets
-            inputs, outputs = 2 * layers.index[:, 2].max(), padded(1) * layers.index[:, 3].max()
+            inputs, outputs = 2 * layers.layout[:, 2].max(), padded(1) * layers.layout[:, 3].max()
             scratch = Scratch(
                 np.zeros((_LANES, max(inputs, outputs)), np.int16),
                 *np.zeros((4, _LANES, outputs), np.int32),
@@ -185,7 +185,7 @@ def _walk_context(
     together, a group of channels at a time."""
     first, layers, groups = 0, context.layers, len(context.bounds) - 1
     while first < len(order) and not _exhausted(stream):
-        count = np.int64(1)
+        count = int64(1)
         while (
             count < min(_LANES, len(order) - first) and order[first + count, 3] == order[first, 3]
         ):
@@ -193,13 +193,13 @@ def _walk_context(
         for lane in range(count):
             _gather(context, z, order[first + lane], work.features[lane])
             work.scales[lane, :] = 0
-        affine(layers, np.int64(_LINEAR), work.features, work.means, count)
-        affine(layers, np.int64(_TRUNK), work.features, work.hidden, count)
+        affine(layers, int64(_LINEAR), work.features, work.means, count)
+        affine(layers, int64(_TRUNK), work.features, work.hidden, count)
         for group in range(groups):
             layer = _GROUPS + 3 * group
-            _rectify(work.hidden, work.features, layers.index[layer, 2], count)
+            _rectify(work.hidden, work.features, layers.layout[layer, 2], count)
             affine(layers, layer, work.features, work.out, count)
-            _rectify(work.out, work.features, layers.index[layer, 2], count)
+            _rectify(work.out, work.features, layers.layout[layer, 2], count)
             affine(layers, layer + 1, work.features, work.out, count)
             for lane in range(count):
                 image, row, column, _ = order[first + lane]

@@ -68,7 +68,7 @@ class Edges(Down):
 
     def kernel(self) -> Tensor:
         colours = self.weight.unflatten(1, (-1, self.factor**2))
-        return 3 * (colours - colours.mean((2, 3, 4), keepdim=True)).flatten(1, 2)
+        return torch.flatten(3 * (colours - colours.mean((2, 3, 4), keepdim=True)), 1, 2)
 
 
 class Up(nn.Conv2d):

@@ -10,68 +10,15 @@ from typing import Any
 
 import jinja2
 
-from fewbits import __version__, tables
+from fewbits import tables
 from fewbits.console import printable
 from fewbits.evaluation import curves
 from fewbits.report import figures
-from fewbits.report.results import ImageResults, Results, TextResults
+from fewbits.report.results import Results
+from fewbits.report.verdicts import verdicts
+from fewbits.version import __version__
 
 _LIBRARIES = "torch", "numpy", "numba", "pillow", "dvc"
-
-
-def _amount(count: int, unit: str) -> str:
-    for size, prefix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if count >= size:
-            return f"{count / size:.3g} {prefix}{unit}"
-    return f"{count} {unit}"
-
-
-def _text_verdict(text: TextResults, corpus: str) -> str:
-    ours, rival = text.row(corpus, "mixed"), text.rival(corpus)
-    change, after = 100 * (ours["bytes"] / rival["bytes"] - 1), text.payback(corpus)
-    start = (
-        f"Text, {printable(corpus)}: fewbits takes {ours['bits_per_byte']:.3f} bits a byte, and the "
-        f"best classical codec, {rival['method']}, takes {rival['bits_per_byte']:.3f}."
-    )
-    if after is None:
-        return f"{start} The classical codec wins: fewbits is {change:.1f}% larger."
-    return (
-        f"{start} fewbits is {-change:.1f}% smaller, and its model "
-        f"({_amount(text.model_bytes, 'B')}) pays for itself after {_amount(after, 'B')} of such text."
-    )
-
-
-def _image_verdict(branch: ImageResults, split: str) -> str:
-    start, middle = f"{branch.name.capitalize()}, {printable(split)}:", branch.middle(split)
-    rates = {
-        n: rate for n, rate in branch.bd_rates(split).items() if rate is not None and n != "course"
-    }
-    if not rates or not middle:
-        return f"{start} the curves share too little range of quality with any classical codec to compare."
-    rival = max(rates, key=rates.__getitem__)
-    start += (
-        f" at equal PSNR, fewbits needs {abs(rates[rival]):.1f}% {'fewer' if rates[rival] < 0 else 'more'} "
-        f"bits than {rival}, the best classical codec that reaches the same quality."
-    )
-    after = curves.payback(
-        middle["model_bytes"], middle["bpp"], middle["bpp"] / (1 + rates[rival] / 100)
-    )
-    if after is None:
-        return f"{start} The classical codec wins."
-    return (
-        f"{start} At β = {middle['beta']}, its model "
-        f"({_amount(middle['model_bytes'], 'B')}) pays for itself after about {_amount(after, 'pixels')}."
-    )
-
-
-def verdicts(results: Results) -> list[str]:
-    lines = []
-    if text := results.text:
-        corpora = [name for name in text.corpora if name != "validation" or name == text.headline]
-        lines += [_text_verdict(text, corpus) for corpus in corpora]
-    return lines + [
-        _image_verdict(branch, split) for branch in results.images for split in branch.splits
-    ]
 
 
 def characters(corpus: dict[str, Any]) -> Iterator[tuple[str, float]]:
@@ -86,8 +33,7 @@ def characters(corpus: dict[str, Any]) -> Iterator[tuple[str, float]]:
 
 def _settings(results: Results) -> dict[str, Any]:
     """A user's paths and prime are private too."""
-    branches = [*results.images, *([results.text] if results.text else [])]
-    shown = {branch.name for branch in branches if results.may_show(branch)}
+    shown = {branch.name for branch in results.branches if results.may_show(branch)}
     return {
         key: value
         for key, value in tables.flatten(results.params.model_dump()).items()

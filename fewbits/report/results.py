@@ -36,6 +36,11 @@ class TextResults:
     def headline(self) -> str:
         return "test" if "test" in self.corpora else "validation"
 
+    @property
+    def shown(self) -> list[str]:
+        """Validation text counts only where there is no test text."""
+        return [name for name in self.corpora if name != "validation" or name == self.headline]
+
     def row(self, corpus: str, method: str) -> Row:
         return select(self.rows, corpus=corpus, method=method)[0]
 
@@ -93,6 +98,10 @@ class Results:
     params: Params
     text: TextResults | None
     images: list[ImageResults]
+
+    @property
+    def branches(self) -> list[TextResults | ImageResults]:
+        return [self.text, *self.images] if self.text else [*self.images]
 
     def may_show(self, branch: TextResults | ImageResults) -> bool:
         return bool(branch.data["starter"] or self.params.report.show_own_data)

@@ -1,7 +1,7 @@
 """Bit statistics for hashed contexts, learned from the text as it is coded.
 
 A bucket is one cache line of int32: a tag, then a node for each of the 15 ways into half a byte.
-A node packs a probability (16 bits), a count (4 bits) and its last bits behind a leading 1 (7 bits).
+A node packs a probability (16 bits), a count (4) and its last bits behind a leading 1 (7).
 """
 
 import numpy as np

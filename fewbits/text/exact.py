@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewbits.dense import Layers, affine, clamp, padded, read_layers
-from fewbits.jit import inline, kernel, routine
+from fewbits.jit import inline, int64, kernel, routine
 from fewbits.modelfile import ModelFile
 
 BITS = 12  # fractional bits of states, gates' inputs and logits
@@ -75,7 +75,7 @@ def start(network: Network, count: int) -> tuple[Network, Lanes]:
 
 @kernel
 def _embed(layers: Layers, embedding: np.ndarray, out: np.ndarray) -> None:
-    affine(layers, np.int64(0), embedding, out, len(out))
+    affine(layers, int64(0), embedding, out, len(out))
 
 
 @kernel

@@ -23,8 +23,10 @@ def export(config: Mapping[str, Any], weights: Mapping[str, np.ndarray], text: b
     for start in range(0, len(text), _LESSON):
         lesson = text[start : start + _LESSON]
         # With its letters swapped, the same text stands in for one that the network cannot read.
-        letters = np.frombuffer(string.ascii_lowercase.encode(), np.uint8)
-        foreign = lesson.translate(bytes.maketrans(letters, rng.permutation(letters)))
+        letters = string.ascii_lowercase.encode()
+        foreign = lesson.translate(
+            bytes.maketrans(letters, bytes(rng.permutation(list(letters)).tolist()))
+        )
         for practice in (lesson, foreign):
             model = TextModel(ModelFile.build("text", config, tensors))
             tensors |= mixer.learned_tensors(model.train_mixer(practice))

@@ -4,7 +4,7 @@ import numpy as np
 
 from fewbits.coding.range import code_bit
 from fewbits.coding.stream import Stream
-from fewbits.jit import inline, kernel, routine
+from fewbits.jit import inline, int64, kernel, routine
 from fewbits.text import counters
 from fewbits.text.contexts import CONTEXTS, combine, follow_matches, hash_contexts, observe
 from fewbits.text.exact import Lanes, Network, advance, frequencies
@@ -45,7 +45,7 @@ def walk(
         for lane in range(count):
             past, at = pasts[lane], bounds[lane] + step
             frequencies(network, lanes, lane)
-            byte = _code_byte(stream, mixer, past, seen, lanes.cumulative, np.int64(text[at]))
+            byte = _code_byte(stream, mixer, past, seen, lanes.cumulative, int64(text[at]))
             text[at] = seen[at] = lanes.previous[lane] = byte
             observe(past, seen, at)
             follow_matches(past, seen, at, mixer.recent)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewbits.dense import aligned, aligned_zeros, clamp
-from fewbits.jit import inline
+from fewbits.jit import inline, int32
 from fewbits.modelfile import ModelFile
 from fewbits.text.contexts import CONTEXTS, MATCH_ORDERS
 from fewbits.text.counters import BUCKET, HISTORIES
@@ -156,11 +156,11 @@ def learn(mixer: Mixer, chance: int, bit: int) -> None:
         if abs(error) < _SMALL_ERROR:  # Too small to be worth the time.
             continue
         rate = 10 + 48 * 1024 // (mixer.uses[chosen] + 1024)  # A set learns fast while it is new.
-        weights, error = mixer.weights[chosen], np.int32(error * rate >> 5)
+        weights, error = mixer.weights[chosen], int32(error * rate >> 5)
         for i in range(INPUTS):
             # The casts keep the compiled loop in 32 bits, which doubles its width.
-            moved = np.int32(weights[i] + (np.int32(inputs[i] * error + (1 << 14)) >> 15))
-            weights[i] = min(max(moved, np.int32(-MAX_WEIGHT)), np.int32(MAX_WEIGHT))
+            moved = int32(weights[i] + (int32(inputs[i] * error + (1 << 14)) >> 15))
+            weights[i] = min(max(moved, int32(-MAX_WEIGHT)), int32(MAX_WEIGHT))
     for cell in scratch["cells"]:
         entry = int(mixer.maps[cell])
         known, seen = entry >> 10, entry & MAP_LIMIT

@@ -4,7 +4,7 @@ import numpy as np
 
 from fewbits.coding.coders import code
 from fewbits.coding.stream import Stream, Streams
-from fewbits.jit import kernel
+from fewbits.jit import int64, kernel
 from fewbits.text.exact import Lanes, Network, advance, frequencies
 
 
@@ -43,7 +43,7 @@ def walk(
             stream = Stream(streams.buffer, streams.states[min(lane, len(streams.states) - 1)])
             frequencies(network, lanes, lane)
             cumulative, at = lanes.cumulative, bounds[lane] + step
-            byte = code(coder, stream, cumulative, np.int64(text[at]), work)
+            byte = code(coder, stream, cumulative, int64(text[at]), work)
             text[at] = lanes.previous[lane] = byte
             if len(chances):
                 chances[at] = (cumulative[byte + 1] - cumulative[byte]) / cumulative[256]

@@ -12,7 +12,7 @@ def sample(
     temperature: float,
     seed: int | None,
 ) -> bytes:
-    """The prime and `length` more bytes. `feed` takes one byte and returns the next one's logits."""
+    """The prime and `length` more bytes. `feed` takes a byte and returns the next one's logits."""
     rng, text = np.random.default_rng(seed), bytearray(prime)
     for byte in b"\n" + prime:
         logits = feed(byte)

@@ -80,7 +80,7 @@ class ImageTask:
 
     def _per_pixel(self, distortion: Tensor, rate: Tensor) -> Tensor:
         """(D + βR) / β, in bits per pixel, which keeps gradients alike for every β."""
-        return (distortion / self.vae.beta + rate).mean() / (self.height * self.width)
+        return torch.div((distortion / self.vae.beta + rate).mean(), self.height * self.width)
 
     def validate(self, device: torch.device) -> dict[str, Any]:
         x = self.validation.to(device)

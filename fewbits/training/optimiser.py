@@ -18,7 +18,7 @@ _ITERATIONS = 4
 def orthogonalise(matrices: Tensor) -> Tensor:
     """Pushes the singular values of [count, rows, columns] towards 1, for rows ≤ columns."""
     linear, cubic, quintic = _POLYNOMIAL
-    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-9)
+    x: Tensor = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-9)
     for _ in range(_ITERATIONS):
         gram = x @ x.mT
         factor = torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic)
