@@ -54,11 +54,11 @@ digits:
     prior_width: 64
     prior_radius: 2 # how far the context prior looks, in latents
   train:
-    steps: 1000
-    batch: 128
+    steps: 512
+    batch: 256
     crop: 64 # larger images are cut to this many pixels a side
     rate_spread: 0.0 # also train at gains from exp(-this) to exp(this), for --size and --psnr
-    learning_rate: 0.006
+    learning_rate: 0.014
   test:
     effort: 0 # 0 to 3: how hard the encoder refines its latents
     one_stream: true # code a set as one file, as the course does, and not image by image
@@ -82,11 +82,11 @@ photos:
     prior_width: 128
     prior_radius: 1
   train:
-    steps: 1200
+    steps: 1000
     batch: 6
     crop: 96
     rate_spread: 0.4
-    learning_rate: 0.005
+    learning_rate: 0.009
   test:
     effort: 1
     one_stream: false

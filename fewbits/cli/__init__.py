@@ -24,7 +24,8 @@ class _Group(click.Group):
         except BrokenPipeError:
             raise  # The reader left, and Click exits quietly.
         except EXPECTED as error:
-            sys.exit(f"fewbits: {explain(error)}")
+            click.echo(f"fewbits: {explain(error)}", err=True)
+            sys.exit(1)
         except KeyboardInterrupt:
             sys.exit(130)
 

@@ -16,6 +16,7 @@ from fewbits.errors import FewbitsError
 from fewbits.params import Split
 
 TRAIN, VALIDATION, TEST = PARTS = "train", "validation", "test"
+_IDX_ENDING = "-images-idx3-ubyte"
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 
 
@@ -92,7 +93,7 @@ def find_sources(roots: Iterable[Path], split: Split) -> list[Source]:
         for path in list_files(root):
             inside = path.relative_to(root).as_posix()  # "." when the root is itself a file
             foreign = inside.partition("/")[0] if "/" in inside else path.name.partition(".")[0]
-            foreign = os.fsencode(foreign).decode(errors="replace")
+            foreign = os.fsencode(foreign).decode(errors="replace").removesuffix(_IDX_ENDING)
             patterns = (
                 (split.validation_files, VALIDATION),
                 (split.test_files, TEST),

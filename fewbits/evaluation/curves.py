@@ -10,6 +10,7 @@ from scipy.interpolate import PchipInterpolator
 Row = dict[str, Any]
 Point = tuple[float, float]  # bits per pixel, PSNR
 MIN_OVERLAP = 1.0  # dB
+PHOTO_RANGE = 30, 36  # dB; the qualities at which people keep photographs
 
 
 def select(rows: Iterable[Row], **wanted: object) -> list[Row]:

@@ -16,8 +16,8 @@ from fewbits.modelfile import ModelFile, damaged
 
 
 def to_tensor(pixels: np.ndarray) -> Tensor:
-    """uint8 [N, H, W, C] → [N, C, H, W] in [0, 1], with the channels still last in memory."""
-    return torch.from_numpy(pixels.astype(np.float32)).permute(0, 3, 1, 2).div_(255)
+    """uint8 [N, H, W, C] → [N, C, H, W] in [0, 1]."""
+    return torch.from_numpy(np.moveaxis(pixels, 3, 1).astype(np.float32, order="C")).div_(255)
 
 
 def straight_through(y: Tensor) -> Tensor:

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from fewbits.evaluation import course, curves
-from fewbits.evaluation.curves import Row, select
+from fewbits.evaluation.curves import PHOTO_RANGE, Row, select
 from fewbits.params import Images, Params
 
 OURS = "fewbits"
 _FULL_RANGE = -math.inf, math.inf
-_PHOTO_RANGE = 30, 36  # dB; the qualities at which people keep photographs
 
 
 @dataclass(frozen=True)
@@ -82,8 +81,8 @@ class ImageResults:
     def psnr_range(self, split: str) -> curves.Point:
         """Photographs are compared from 30 to 36 dB, if our curve reaches into that."""
         ours = curves.points(self.best(split))
-        usual = self.name == "photos" and curves.bd_rate(ours, ours, _PHOTO_RANGE) is not None
-        return _PHOTO_RANGE if usual else _FULL_RANGE
+        usual = self.name == "photos" and curves.bd_rate(ours, ours, PHOTO_RANGE) is not None
+        return PHOTO_RANGE if usual else _FULL_RANGE
 
     def bd_rates(self, split: str) -> dict[str, float | None]:
         ours, within = curves.points(self.best(split)), self.psnr_range(split)

@@ -12,7 +12,7 @@ from torch.optim.adam import adam
 
 _MOMENTUM = 0.92
 _POLYNOMIAL = 3.4445, -4.775, 2.0315  # Keller Jordan's Newton–Schulz coefficients
-_ITERATIONS = 4
+_ITERATIONS = 3
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

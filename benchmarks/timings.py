@@ -1,0 +1,144 @@
+"""Times every feature through the CLI, the API and the pipeline, beside the peers.
+
+Run it in a project after `dvc repro`. TEXT needs 10 MB, and PHOTOS is a folder of images."""
+
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+from PIL import Image
+
+from benchmarks import processes
+from benchmarks.processes import FEWBITS, PATH, Cost, timed
+from fewbits import params, tables
+from fewbits.data.images import is_image_file, read_images
+from fewbits.data.splits import list_files
+from fewbits.evaluation import image_baselines, quality
+from fewbits.evaluation.images import as_lossy
+from fewbits.evaluation.text_baselines import PLAIN, Lossless, round_trip
+from fewbits.image.codec import ImageCodec
+from fewbits.modelfile import ModelFile
+from fewbits.text.codec import TextCodec
+
+Timings = Iterator[tuple[str, str, list[Cost]]]  # feature, input, and the cost of each direction
+_TEXTS = {"10 kB": 10**4, "1 MB": 10**6, "10 MB": 10**7}
+_IMAGES = {"64×64": (64, 64), "768×512": (768, 512), "4 MP": (2400, 1600), "24 MP": (6000, 4000)}
+_MODES = {"mixed": None, "fast": "range", "huffman": "huffman", "shannon": "shannon"}
+
+
+def _in_process(*seconds: float) -> list[Cost]:
+    return [Cost(each, 0) for each in seconds]
+
+
+def _seconds(work: Callable[[], Any]) -> tuple[float, Any]:
+    start, result = time.perf_counter(), work()
+    return time.perf_counter() - start, result
+
+
+def _text(model: Path, corpus: bytes, folder: Path) -> Timings:
+    codec = TextCodec(ModelFile.read(model), keep_model=False)
+    for coder in _MODES.values():
+        codec.compress(b"Compiling is not timed.", coder=coder)
+    for label, size in _TEXTS.items():
+        (path := folder / label).write_bytes(data := corpus[:size])
+        yield "CLI: zpaq -m5", label, list(processes.zpaq(path)[1:])
+        yield "API: PPMd", label, _in_process(*round_trip("ppmd", PLAIN["ppmd"](), data)[1:])
+        for name, coder in _MODES.items():
+            options = ("--coder", coder) if coder else ()
+            yield f"CLI: {name}", label, list(processes.fewbits(path, model, *options)[1:])
+            if size < 10**7:
+                mode = Lossless(lambda x, c=coder: codec.compress(x, coder=c), codec.decompress)  # type: ignore[misc]
+                yield f"API: {name}", label, _in_process(*round_trip(name, mode, data)[1:])
+        encoding, frames = _seconds(lambda: codec.compress_messages(data.splitlines()))
+        decoding, _ = _seconds(lambda: codec.decompress_messages(frames))  # noqa: B023
+        yield "API: messages", label, _in_process(encoding, decoding)
+
+
+def _images(model: Path, photos: list[Path], folder: Path) -> Timings:
+    codec = ImageCodec(ModelFile.read(model), keep_model=False)
+    codecs = {f"effort {effort}": as_lossy(codec, effort) for effort in (1, 3)}
+    codecs["AVIF"] = image_baselines.pillow_codec(image_baselines.FORMATS["avif"], 50)
+    for label, size in _IMAGES.items():
+        _collage(photos, size).save(path := folder / f"{label}.png", compress_level=1)
+        pixels = read_images(path)
+        for name, lossy in codecs.items():
+            if name != "effort 3" or label != "24 MP":
+                repeats = 5 if size[0] < 1000 else 1
+                quality.measure(lossy, [pixels[:, :512, :768]])
+                found = quality.measure(lossy, [pixels] * repeats, timed=True)
+                costs = _in_process(found["encode_ms"] / 1e3, found["decode_ms"] / 1e3)
+                yield f"API: image, {name}", label, costs
+        there = timed(*FEWBITS, "compress", path, "-m", model, cwd=folder)
+        back = timed(*FEWBITS, "decompress", f"{path}.fewb", cwd=folder)
+        yield "CLI: image", label, [there, back]
+
+
+def _collage(photos: list[Path], size: tuple[int, int]) -> Image.Image:
+    """Scaling a photograph up would make it easier to code."""
+    canvas, side = Image.new("RGB", size), 512
+    places = [(x, y) for y in range(0, size[1], side) for x in range(0, size[0], side)]
+    for index, place in enumerate(places):
+        canvas.paste(Image.open(photos[index % len(photos)]), place)
+    return canvas
+
+
+def _commands(text: Path, image: Path, photos: Path, folder: Path) -> Timings:
+    train = "train", "-f", "-o", "model", "--set", "train.steps=320"
+    commands: list[tuple[str, str, tuple[str | Path, ...]]] = [
+        ("--help", "", ("--help",)),
+        ("init", "", ("init", "project")),
+        *(
+            ("generate", f"{n} bytes", ("generate", "-m", text, f"--length={n}"))
+            for n in (500, 50000)
+        ),
+        *(("train text, 320 steps", name, (*train, "text", name)) for name in _TEXTS),
+        ("train image, 320 steps", photos.name, (*train, "image", photos)),
+        *(("bench", name, ("bench", name, "-m", text)) for name in ("10 kB", "1 MB")),
+        ("bench", "768×512", ("bench", "768×512.png", "-m", image)),
+    ]
+    for name, label, arguments in commands:
+        yield f"CLI: {name}", label, [timed(*FEWBITS, *arguments, cwd=folder)]
+
+
+def _pipeline(folder: Path) -> Timings:
+    """In a copy, as forcing a stage rewrites its outputs."""
+    copy, dvc = folder / "copy", (sys.executable, "-m", "dvc", "repro")
+    shutil.copytree(".", copy, ignore=shutil.ignore_patterns(".venv", ".*_cache"))
+    timed(*dvc, cwd=copy)
+    yield "dvc repro", "nothing to do", [timed(*dvc, cwd=copy)]
+    for stage in ("split_photos", "export_text", "test_text", "baselines_photos", "report"):
+        yield "dvc repro", stage, [timed(*dvc, "--force", "--single-item", stage, cwd=copy)]
+
+
+@click.command(help=__doc__)
+@click.argument("text", type=PATH)
+@click.argument("photos", type=PATH)
+def main(text: Path, photos: Path) -> None:
+    grid = params.load().photos
+    cell = f"b{grid.betas[len(grid.betas) // 2]}_z{grid.z_channels[0]}"
+    models = [
+        Path("out", name, "model.safetensors").resolve() for name in ("text", f"photos/{cell}")
+    ]
+    with tempfile.TemporaryDirectory() as name:
+        folder, rows = Path(name), []
+        for timings in (
+            _text(models[0], text.read_bytes(), folder),
+            _images(models[1], list(filter(is_image_file, list_files(photos))), folder),
+            _commands(models[0], models[1], photos, folder),
+            _pipeline(folder),
+        ):
+            for feature, label, costs in timings:
+                seconds = " / ".join(f"{cost.seconds:.3g}" for cost in costs)
+                peak = max(cost.megabytes for cost in costs) or None
+                rows.append({"feature": feature, "input": label, "s": seconds, "peak MB": peak})
+                click.echo(f"{feature}, {label}: {seconds} s", err=True)
+    click.echo(tables.to_markdown(sorted(rows, key=lambda row: str(row["feature"]))))
+
+
+if __name__ == "__main__":
+    main()

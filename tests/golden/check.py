@@ -1,0 +1,51 @@
+"""Decodes the golden files whose names hold none of the words given as arguments.
+
+NAME-….fewb was made with NAME.safetensors. expected.json has the SHA-256 of its text or latents,
+or null if it must be refused. An image's pixels are in the PNG of the same name."""
+
+import hashlib
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import fewbits
+from fewbits import pictures
+
+FOLDER = Path(__file__).parent
+
+
+def digest(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+def decode(codec, data):
+    """What must be exact, and the pixels that may be off by one."""
+    if codec.file.kind == "text":
+        return codec.decompress(data), None
+    values = codec.unpack(*codec.open(data))[2]
+    return values.astype("<i4").tobytes(), np.concatenate(codec.decompress_array(data))
+
+
+def check(name, expected):
+    codec = fewbits.load(FOLDER / f"{name.partition('-')[0]}.safetensors")
+    try:
+        exact, pixels = decode(codec, (FOLDER / name).read_bytes())
+    except fewbits.FormatError:
+        assert expected is None, f"{name} was refused"
+        return
+    assert digest(exact) == expected, name
+    if (png := (FOLDER / name).with_suffix(".png")).exists():
+        assert np.abs(pixels.astype(int) - pictures.read(png).pixels).max() <= 1, name
+
+
+def listed():
+    return json.loads((FOLDER / "expected.json").read_text())
+
+
+if __name__ == "__main__":
+    for name, expected in listed().items():
+        if not any(word in name for word in sys.argv[1:]):
+            check(name, expected)
+            print(name)

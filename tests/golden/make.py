@@ -1,0 +1,111 @@
+"""Adds golden files for a new method: `python -m tests.golden.make`. It never replaces one."""
+
+import json
+
+import numpy as np
+
+from fewbits import container, pictures
+from fewbits.api import codec_for
+from fewbits.modelfile import ModelFile
+from fewbits.training.standalone import train_model
+from tests.golden.check import decode, digest
+from tests.samples import DIGITS, GOLDEN, PLAYS, PROSE, ROOT, noise, photo, saved
+
+DIGIT_DATA = "digits/train-images-idx3-ubyte.gz"
+SMALL = "model.width=8 model.prior_width=8 "
+MODELS = {
+    "lstm": ("text", "text/shakespeare.txt", "model.hidden=24 model.embedding=8"),
+    "gru": (
+        "text",
+        "text/shakespeare.txt",
+        "model.hidden=9 model.embedding=5 model.layers=2 model.cell=gru",
+    ),
+    "block": ("image", "photos/train", SMALL + "z_channels=40"),
+    "tile": ("image", DIGIT_DATA, SMALL + "z_channels=2"),
+    "conv": ("image", DIGIT_DATA, SMALL + "model.transform=conv model.prior=factorised"),
+    "course": ("image", DIGIT_DATA, SMALL + "model.transform=course model.prior=factorised"),
+}
+
+
+def add(name, make):
+    if not (GOLDEN / name).exists():
+        (GOLDEN / name).write_bytes(make())
+    return (GOLDEN / name).read_bytes()
+
+
+def train(kind, data, settings):
+    return train_model(kind, [ROOT / "data" / data], ["train.steps=400", *settings.split()]).data
+
+
+def originals(codecs):
+    """Each file's name, and its content."""
+    lstm, block = codecs["lstm"], codecs["block"]
+    short = PLAYS[9000:9100] + "Grüße (a[1]) 12\n".encode() * 3
+    for coder in (None, "range", "huffman", "shannon"):
+        yield f"lstm-{coder or 'mixed'}", lstm.compress(short, coder=coder)
+        yield f"lstm-{coder or 'mixed'}-long", lstm.compress(PLAYS[:8200] + PROSE[:99], coder=coder)
+    yield "lstm-range-blocks-long", lstm.compress(PLAYS[:131075], fast=True)
+    records = b"".join(n.to_bytes(2) + b"\0ab\0c" for n in range(500))
+    yield "lstm-mixed-lanes-huge", lstm.compress(((PROSE[:3000] + records) * 700)[: (1 << 22) + 5])
+    yield "lstm-stored", lstm.compress(noise(40))
+    yield "lstm-empty", lstm.compress(b"")
+    yield "gru-embedded", codecs["gru"].compress(short[:60], embed_model=True)
+    yield "block-latents", block.compress_array(photo(21, 35)[None], level=-300)
+    yield (
+        "block-alpha",
+        block.compress(pictures.Picture(photo(16, 24), photo(16, 24)[..., 0], b"a profile")),
+    )
+    yield "block-pixels", block.compress(saved(np.tile(photo(300, 8)[-1:], (40, 5, 1))))
+    yield (
+        "block-strips-huge",
+        block.compress_array(
+            np.kron(photo(3, 16), np.ones((176, 256, 1), np.uint8))[None], level=-2048
+        ),
+    )
+    for name in ("tile", "conv", "course"):
+        yield f"{name}-latents", codecs[name].compress_array(DIGITS[:3])
+
+
+def damaged(name, data):
+    flipped = bytearray(data)
+    flipped[len(data) * 2 // 3] ^= 16
+    yield f"{name}-flipped", bytes(flipped)
+    yield f"{name}-cut", data[:-1]
+
+
+def main():
+    codecs = {
+        name: codec_for(
+            ModelFile.parse(add(f"{name}.safetensors", lambda r=recipe: train(*r))), False
+        )
+        for name, recipe in MODELS.items()
+    }
+    listing = GOLDEN / "expected.json"
+    expected = json.loads(listing.read_text()) if listing.exists() else {}
+    refused = {}
+    for name, content in originals(codecs):
+        data = add(f"{name}.fewb", lambda content=content: content)
+        exact, pixels = decode(codecs[name.partition("-")[0]], data)
+        expected.setdefault(f"{name}.fewb", digest(exact))
+        if pixels is not None and "huge" not in name:
+            add(f"{name}.png", lambda pixels=pixels: pictures.write(pictures.Picture(pixels)))
+        if name.partition("-")[2] in container.METHODS and name.startswith(("lstm", "block")):
+            refused |= damaged(name, data)
+    good = (GOLDEN / "lstm-mixed.fewb").read_bytes()
+    refused |= {"lstm-future": good[:4] + b"\xff" + good[5:], "lstm-trailing": good + b"\0"}
+    for name, data in refused.items():
+        add(f"{name}.fewb", lambda data=data: data)
+        expected.setdefault(f"{name}.fewb", None)
+    lines = PLAYS[9000:9200].splitlines()
+    frames = [frame.hex() for frame in codecs["lstm"].compress_messages(lines)]
+    add(
+        "lstm-messages.json",
+        lambda: json.dumps(
+            dict(zip(frames, map(bytes.decode, lines), strict=True)), indent=1
+        ).encode(),
+    )
+    listing.write_text(json.dumps(expected, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+import gzip
+import struct
+
+import numpy as np
+import pytest
+
+from fewbits import FewbitsError
+from fewbits.data import images as images_module
+from fewbits.data.images import load_part, read_images, split_images
+from fewbits.data.splits import PARTS
+from fewbits.data.text import split_text
+from fewbits.params import Split
+from tests.samples import DIGITS, PLAYS, noise, photo, saved
+
+SPLIT = Split(validation=0.1, test=0.2, validation_files=None, test_files="test*", ood_files="far*")
+
+
+@pytest.fixture
+def data(tmp_path):
+    def write(files):
+        for name, content in files.items():
+            (tmp_path / "dätä set" / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "dätä set" / name).write_bytes(content)
+        return [tmp_path / "dätä set"]
+
+    return write
+
+
+def texts(roots, seed=0):
+    parts = split_text(roots, SPLIT, seed, roots[0].parent / "split")
+    return {name: parts.path(name).read_bytes() for name in parts.names}
+
+
+def images(roots):
+    parts = split_images(roots, SPLIT, 0, 10**7, roots[0].parent / "split")
+    return {name: load_part(parts, name) for name in parts.names}
+
+
+def test_every_byte_lands_in_one_part_in_long_blocks(data):
+    text = noise(40_000)
+    parts = texts(roots := data({"a.txt": text, ".hidden": b"x", "Thumbs.db": b"x"}))
+    assert [len(parts[name]) for name in PARTS] == [28000, 4000, 8000]
+    blocks = [part[at : at + 1000] for part in parts.values() for at in range(0, len(part), 1000)]
+    assert b"".join(sorted(blocks, key=text.index)) == text
+    assert parts == texts(roots) != texts(roots, seed=1)
+
+
+def test_ready_made_parts_and_their_copies_are_never_trained_on(data):
+    held = noise(3000, 1)
+    parts = texts(data({"a": PLAYS[:9000], "copy": held, "test.txt": held, "far.txt": b"away"}))
+    assert parts["test"] == held * 2 and parts["far"] == b"away"
+    assert len(parts["train"] + parts["validation"]) == 9000
+
+
+def test_equal_files_stay_together(data):
+    parts = texts(data({f"{n}-{copy}": noise(100, n) for n in range(50) for copy in "ab"}))
+    for n in range(50):
+        assert sorted(part.count(noise(100, n)) for part in parts.values()) == [0, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("split", "files", "message"),
+    [
+        (texts, {}, "not a file or a folder"),
+        (texts, {"a": b""}, "has 0 bytes"),
+        (texts, {"a": PLAYS[:65]}, "give at least"),
+        (texts, {"a": bytes(8000)}, "too small to split"),
+        (images, {"notes.txt": b"x"}, "has no images"),
+        (images, {"a.png": saved(photo())}, "too small to split"),
+        (images, {"a.png": saved(photo()), "broken.jpg": b"x"}, "broken.jpg: this is not an image"),
+        (images, {"a.npy": b"x"}, "a.npy: the array cannot be read"),
+    ],
+)
+def test_unusable_data_is_refused_with_the_reason(data, split, files, message):
+    with pytest.raises(FewbitsError, match=message):
+        split(data(files))
+
+
+def test_a_folder_of_mixed_images_with_duplicates_in_other_formats(data):
+    files = {f"sub/{n}.PNG": saved(photo(20 + n, 30)) for n in range(9)}
+    files |= {"test/a.bmp": saved(photo(20, 30), "BMP"), "notes.txt": b"x", "._0.PNG": b"x"}
+    heights = {name: [len(image) for image in part] for name, part in images(data(files)).items()}
+    assert heights["test"] == [20, 20]
+    assert sorted(heights["train"] + heights["validation"]) == list(range(21, 29))
+
+
+def test_a_large_set_is_cut_to_windows_but_test_images_stay_whole(data, monkeypatch):
+    monkeypatch.setattr(images_module, "_TRAIN_PIXELS", 50_000)
+    parts = images(data({f"{n}.bmp": saved(photo(200 + n, 200), "BMP") for n in range(12)}))
+    assert sum(image.size // 3 for image in parts["train"]) < 50_000 + 104**2
+    assert min(map(len, parts["test"])) >= 200
+
+
+def test_arrays_as_people_save_them(tmp_path):
+    digits, idx = DIGITS[:5, ..., 0], struct.pack(">4I", 0x803, 5, 28, 28) + DIGITS[:5].tobytes()
+    (tmp_path / "a-idx3-ubyte").write_bytes(idx)
+    (tmp_path / "a.idx3-ubyte.gz").write_bytes(gzip.compress(idx))
+    np.savez(tmp_path / "labelled.npz", data=digits, labels=np.arange(5))
+    forms = (
+        digits / 255,
+        digits[:, None],
+        digits.astype(int),
+        digits * np.uint16(257),
+        np.asfortranarray(digits),
+    )
+    for n, array in enumerate(forms):
+        np.save(tmp_path / f"{n}.npy", array)
+    for path in tmp_path.iterdir():
+        assert (read_images(path) == DIGITS[:5]).all(), path
+    for array, message in ((digits - 0.5, "out of range"), (digits.reshape(5, -1), "shape")):
+        np.save(tmp_path / "bad.npy", array)
+        with pytest.raises(FewbitsError, match=message):
+            read_images(tmp_path / "bad.npy")

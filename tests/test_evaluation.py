@@ -1,0 +1,58 @@
+import json
+
+import numpy as np
+import pytest
+
+from fewbits import FewbitsError, tables
+from fewbits.evaluation import curves, image_baselines, quality
+from fewbits.evaluation.text_baselines import Lossless, baselines, round_trip
+from tests.samples import DIGITS, PLAYS, noise, photo
+
+CURVE = [(0.2, 28.0), (0.5, 32.0), (1.0, 35.0), (2.0, 39.0)]
+
+
+def test_bd_rate():
+    halved = [(rate / 2, psnr) for rate, psnr in CURVE]
+    assert curves.bd_rate([*halved, (9.0, 30.0)], CURVE) == pytest.approx(-50)
+    assert curves.bd_rate(CURVE, halved, (30, 36)) == pytest.approx(100)
+    assert curves.bd_rate([(rate, psnr + 10.5) for rate, psnr in CURVE], CURVE) is None
+    assert curves.bd_rate(CURVE[:1], CURVE) is None
+
+
+def test_payback():
+    assert curves.payback(1000, 1.5, 2.0) == 16000 and curves.payback(1000, 2.0, 2.0) is None
+
+
+def test_every_text_baseline_round_trips_and_a_mismatch_fails():
+    for name, codec in baselines(PLAYS[:5000]).items():
+        assert len(round_trip(name, codec, PLAYS[5000:9000]).coded) < 2600
+        round_trip(name, codec, noise(700) + b"\2\0")
+    with pytest.raises(FewbitsError, match="did not decode"):
+        round_trip("broken", Lossless(bytes, bytes.upper), b"abc")
+
+
+def test_a_perfect_copy_is_strict_json_and_rates_count_pixels():
+    raw = quality.Lossy(
+        np.ndarray.tobytes, lambda data, shape: np.frombuffer(data, np.uint8).reshape(shape)
+    )
+    for side, similarity in ((27, None), (200, pytest.approx(1))):
+        row = json.loads(
+            json.dumps(quality.measure(raw, [photo(side, side)[None]]), allow_nan=False)
+        )
+        assert (row["bpp"], row["psnr"], row["ms_ssim"]) == (24, 100, similarity)
+
+
+def test_ms_ssim_of_two_flat_greys_is_their_luminance_term():
+    dark, light = (np.full((1, 200, 200, 1), level, np.uint8) for level in (51, 102))
+    expected = ((2 * 0.2 * 0.4 + 1e-4) / (0.2**2 + 0.4**2 + 1e-4)) ** 0.1333
+    assert quality.ms_ssim(dark, light) == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_mosaic_gives_its_images_back():
+    mosaic = image_baselines.to_mosaic(DIGITS[:7])
+    assert (image_baselines.from_mosaic(mosaic, DIGITS[:7].shape) == DIGITS[:7]).all()
+
+
+def test_names_stay_text():
+    assert tables.to_csv([{"a": "=1+1", "b": -1.5, "c": "x\ny"}]) == b"a,b,c\n'=1+1,-1.5,x\\ny\n"
+    assert tables.code_span("@a|<b>`\n") == "`` @a\\|<b>`\\n ``"

@@ -1,0 +1,60 @@
+"""Files that a release wrote must open for ever. Never regenerate one to make a test pass."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+
+import pytest
+
+from fewbits.container import METHODS, Header
+from tests.golden.check import check, listed
+from tests.samples import GOLDEN, ROOT
+
+X86 = platform.machine() == "x86_64"
+OTHER_KERNELS = {
+    "ATEN_CPU_CAPABILITY": "default",
+    "OPENBLAS_CORETYPE": "Nehalem" if X86 else "ARMV8",
+}
+OTHER_KERNELS |= {"MKL_CBWR": "COMPATIBLE", "ONEDNN_MAX_CPU_ISA": "SSE41"}
+MACHINES = {
+    "one thread, other BLAS kernels": {
+        "FEWBITS_THREADS": "1",
+        "OMP_NUM_THREADS": "1",
+        **OTHER_KERNELS,
+    },
+    "two threads, generic CPU": {"FEWBITS_THREADS": "2", "NUMBA_CPU_NAME": "generic"},
+    "no JIT": {"NUMBA_DISABLE_JIT": "1"},
+}
+
+
+@pytest.mark.parametrize(("name", "expected"), listed().items(), ids=listed())
+def test_golden_file(name, expected):
+    check(name, expected)
+
+
+def test_golden_frames(text_codec):
+    lines = json.loads((GOLDEN / "lstm-messages.json").read_text())
+    decoded = text_codec.decompress_messages(list(map(bytes.fromhex, lines)))
+    assert list(map(bytes.decode, decoded)) == list(lines.values())
+
+
+def test_every_method_has_files_to_decode_and_to_refuse():
+    found = set()
+    for name, expected in listed().items():
+        if "future" not in name:
+            with (GOLDEN / name).open("rb") as file:
+                found.add((Header.read(file).method, bool(expected)))
+    assert found == {(method, good) for method in METHODS for good in (True, False)}
+
+
+@pytest.mark.parametrize("machine", MACHINES)
+def test_they_decode_alike_on_other_machines(machine):
+    too_slow = ["huge", "long"] if machine == "no JIT" else ["huge"]
+    command = sys.executable, "-m", "tests.golden.check", *too_slow
+    done = subprocess.run(
+        command, cwd=ROOT, env=os.environ | MACHINES[machine], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert len(done.stdout.split()) >= 25

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+import fewbits
+from fewbits import FewbitsError, FormatError, container, pictures
+from fewbits.evaluation import latents
+from fewbits.image import model as model_module
+from fewbits.image.body import Description
+from tests.samples import DIGITS, GOLDEN, opened, photo, saved
+
+TRANSFORMS = "block", "tile", "conv", "course"
+
+
+@pytest.fixture(scope="module", params=TRANSFORMS)
+def codec(request):
+    return fewbits.load(GOLDEN / f"{request.param}.safetensors")
+
+
+def sample(codec, height, width):
+    return photo(height, width)[None, ..., : codec.model.vae.channels]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (27, 29), (400, 500), (3, 900)])
+def test_any_size_works(codec, shape):
+    pixels = sample(codec, *shape)
+    assert codec.decompress_array(codec.compress_array(pixels)).shape == pixels.shape
+
+
+def test_outliers_round_trip(codec):
+    rng = np.random.default_rng(0)
+    z = rng.integers(-3, 4, codec.model.latent_shape(2, 40, 50)).astype(np.int32)
+    z.flat[rng.choice(z.size, 8, replace=False)] = [40000, -40000, 255, 256, -256, 257, 8e6, -8e6]
+    assert (codec.model.decode(codec.model.encode(z), z.shape) == z).all()
+
+
+def test_the_real_rate_is_within_a_percent_of_the_estimate(codec):
+    pixels = sample(codec, 256, 256) if codec.model.vae.channels == 3 else DIGITS[:300]
+    _, payloads, z = codec.unpack(*codec.open(codec.compress_array(pixels)))
+    assert 8 * len(payloads[0]) == pytest.approx(latents.bits(codec.model, z).sum(), rel=0.01)
+
+
+def test_tiles_leave_no_seams(codec, monkeypatch):
+    pixels = sample(codec, 300, 280)
+    coded = codec.compress_array(pixels, effort=0)
+    whole, z = codec.decompress_array(coded), codec.unpack(*codec.open(coded))[2]
+    monkeypatch.setattr(model_module, "_TILE", 12)
+    assert np.abs(codec.decompress_array(coded).astype(int) - whole).max() <= 1
+    assert (codec.model.analyse(pixels, 0, effort=0) != z).mean() < 1e-3
+
+
+def test_effort_lowers_the_loss(photo_codec):
+    pixels, losses = photo(128, 128)[None], []
+    for effort in (0, 1, 3):
+        coded = photo_codec.compress_array(pixels, effort=effort)
+        error = pictures.mean_squared_error(pixels, photo_codec.decompress_array(coded))
+        losses.append(error * pixels.size + photo_codec.model.vae.beta * 8 * len(coded))
+    assert losses[0] > losses[1] > losses[2]
+
+
+def test_size_and_psnr_targets(photo_codec):
+    pixels = photo(160, 160)
+    data, usual = saved(pixels), photo_codec.compress_array(pixels[None])
+    for size in (len(usual) * 2 // 3, len(usual) * 3 // 2):
+        assert 0.97 * size <= len(photo_codec.compress(data, size=size)) <= size
+    wanted = pictures.psnr(pixels, photo_codec.decompress_array(usual)) - 1.5
+    decoded = photo_codec.decompress_array(photo_codec.compress(data, psnr=wanted))
+    assert wanted <= pictures.psnr(pixels, decoded) <= wanted + 0.1
+    for target in ({"size": 30}, {"size": 10**7}, {"psnr": 70}, {"psnr": 5}):
+        with pytest.raises(FewbitsError, match="out of this model's range"):
+            photo_codec.compress(data, **target)
+
+
+def test_a_flat_drawing_is_stored_exactly(photo_codec):
+    stripes = np.tile(
+        np.random.default_rng(0).integers(256, size=(1, 8, 3), dtype=np.uint8), (64, 8, 1)
+    )
+    assert (
+        np.asarray(opened(photo_codec.decompress(photo_codec.compress(saved(stripes))))) == stripes
+    ).all()
+
+
+def test_a_grey_model_refuses_colour(digit_codec):
+    with pytest.raises(FewbitsError, match="model is grey"):
+        digit_codec.compress(saved(photo()))
+
+
+@pytest.mark.parametrize(("side", "message"), [(60000, "limit"), (8000, "can hold")])
+def test_a_false_size_is_refused_before_decoding(photo_codec, side, message):
+    strips = photo_codec.model.strips(photo_codec.model.latent_shape(1, side, side))
+    header = container.Header("latents", photo_codec.file.id).pack()
+    body = Description(1, side, side, 3).pack() + container.sized(b"a") * len(strips) + bytes(4)
+    with pytest.raises(FormatError, match=message):
+        photo_codec.decompress(header + body)

@@ -1,0 +1,91 @@
+import pytest
+
+from fewbits import FewbitsError, params
+from fewbits.data.images import split_images
+from fewbits.data.text import split_text
+from fewbits.training import checkpoint, image, text
+from tests.samples import PLAYS, ROOT
+
+TINY = "run.threads=1", "text.model.hidden=16", "text.train.steps=96", "text.sample.length=9"
+TINY += "digits.train.steps=96", "digits.train.batch=8", "digits.model.width=8"
+
+
+def chosen(*settings):
+    return params.load(ROOT / "params.yaml", [*TINY, *settings])
+
+
+@pytest.fixture
+def train_text(tmp_path):
+    def train(*settings, corpus=PLAYS[:20000]):
+        (tmp_path / "corpus").write_bytes(corpus)
+        values = chosen(*settings)
+        parts = split_text([tmp_path / "corpus"], values.text.split, 0, tmp_path / "split")
+        return text.train(parts, values.text, values.run, tmp_path / "checkpoints")
+
+    return train
+
+
+@pytest.fixture
+def train_digits(tmp_path):
+    def train(*settings):
+        values, data = chosen(*settings), ROOT / "data/digits/test-images-idx3-ubyte.gz"
+        parts = split_images([data], values.digits.split, 0, 10**6, tmp_path / "split")
+        return image.train(parts, values.digits, values.run, 0.1, 2, tmp_path / "checkpoints")
+
+    return train
+
+
+@pytest.fixture
+def interrupt(monkeypatch):
+    """Stops a training just after its first checkpoint."""
+
+    def run(train):
+        save = checkpoint.Checkpoint.save
+
+        def save_and_stop(*arguments):
+            save(*arguments)
+            raise KeyboardInterrupt
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(checkpoint.Checkpoint, "save", save_and_stop)
+            train()
+
+    return run
+
+
+@pytest.mark.parametrize("kind", ["train_text", "train_digits"])
+def test_a_resumed_run_ends_in_the_same_model(kind, request, interrupt, capsys, tmp_path):
+    train = request.getfixturevalue(kind)
+    unbroken, history = train()
+    interrupt(train)
+    resumed, resumed_history = train()
+    assert "Resuming from step 32" in capsys.readouterr().err
+    assert history == resumed_history and history[-1]["validation"] < history[0]["validation"]
+    assert all(map(lambda a, b: a.equal(b), unbroken.parameters(), resumed.parameters()))
+    assert not any((tmp_path / "checkpoints").iterdir())
+
+
+def test_a_checkpoint_of_other_params_data_or_code_is_not_used(
+    train_text, interrupt, capsys, monkeypatch
+):
+    interrupt(train_text)
+    train_text("text.train.learning_rate=0.02"), train_text("run.seed=1")
+    train_text(corpus=PLAYS[1:20001])
+    monkeypatch.setattr(text, "__file__", __file__)
+    train_text()
+    assert "Resuming" not in capsys.readouterr().err
+
+
+def test_a_corpus_shorter_than_one_chunk_trains(train_text):
+    settings = "text.train.length=4100", "text.train.steps=2", "text.train.batch=1"
+    assert train_text(*settings, corpus=PLAYS[:4096])[1][-1]["step"] == 2
+
+
+def test_a_loss_that_is_not_finite_stops_training(train_digits):
+    with pytest.raises(FewbitsError, match="no model was written"):
+        train_digits("digits.train.learning_rate=1e30")
+
+
+def test_an_unknown_transform_is_named(train_digits):
+    with pytest.raises(FewbitsError, match=r"model\.transform is 'wavelet'"):
+        train_digits("digits.model.transform=wavelet")
