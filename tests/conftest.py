@@ -38,8 +38,8 @@ def cli(tmp_path, monkeypatch):
     for name, model in (("text", "lstm"), ("other", "gru"), ("photo", "block")):
         shutil.copy(GOLDEN / f"{model}.safetensors", name)
 
-    def run(*arguments, input=None, fails=None):
-        result = CliRunner().invoke(main, arguments, input=input, catch_exceptions=False)
+    def run(*arguments, fails=None):
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
         assert bool(result.exit_code) == bool(fails), result.output
         if fails:
             errors = [line for line in result.stderr.splitlines() if line.startswith("fewbits: ")]

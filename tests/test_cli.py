@@ -46,11 +46,12 @@ def test_a_missing_model_is_named_and_an_embedded_one_suffices(cli, packed, stor
 
 
 def test_the_model_comes_from_the_option_or_the_environment(cli, monkeypatch, store):
-    cli("compress", input=TEXT, fails="fewbits train")
+    Path("a").write_bytes(TEXT)
+    cli("compress", "a", fails="fewbits train")
     monkeypatch.setenv("FEWBITS_MODEL", "text")
-    coded = cli("compress", input=TEXT).stdout_bytes
+    cli("compress", "a")
     shutil.rmtree(store)
-    assert cli("decompress", input=coded).stdout_bytes == TEXT
+    assert cli("decompress", "a.fewb", "-o", "-").stdout_bytes == TEXT
 
 
 def test_nothing_is_compressed_if_the_model_cannot_be_kept(cli, monkeypatch):

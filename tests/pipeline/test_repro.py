@@ -1,4 +1,3 @@
-import json
 import os
 import signal
 import time
@@ -65,7 +64,7 @@ def test_a_colleague_gets_the_same_models_and_retrains_nothing(project, tmp_path
     project.commit()
     project.run("git", "clone", ".", tmp_path / "clone")
     clone, model = Project(tmp_path / "clone"), "out/text/model.safetensors"
-    assert json.loads(clone.run("dvc", "metrics", "diff", "HEAD~2", "--json"))
+    assert "text.bits_per_byte" in clone.run("dvc", "metrics", "diff", "HEAD~2")
     clone.run("dvc", "plots", "diff", "HEAD~1")
     clone.run("dvc", "pull")
     assert clone.repro() == []
