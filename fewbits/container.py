@@ -7,7 +7,6 @@ from typing import BinaryIO
 from fewbits import modelfile
 from fewbits.errors import FormatError
 
-SUFFIX = ".fewb"
 MAGIC = b"\xfeWB\x1a"
 VERSION = 1
 # Released numbers keep their meaning for ever. 0 to 15 are for text, and 16 to 31 for images.

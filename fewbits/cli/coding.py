@@ -130,8 +130,6 @@ def _compress_image(
     from fewbits.container import Header
 
     picture = pictures.read(io.BytesIO(source.read()))
-    for note in picture.notes:
-        click.echo(f"Note: {note}.", err=True)
     with streams.progress_bar(None, quiet, unit=" pixels") as progress:
         coded = codec.compress(picture, progress=progress, **options)
     sink.write(coded)

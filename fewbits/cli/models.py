@@ -1,5 +1,6 @@
 """train, generate, info and bench."""
 
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -54,8 +55,6 @@ def generate(
     model: str | None, prime: str, length: int, temperature: float, seed: int | None
 ) -> None:
     """Print text drawn from a text model."""
-    import os
-
     codec = load_model(model)
     if codec.file.kind != "text":
         raise FewbitsError("an image model cannot generate text; give a text model")
@@ -71,10 +70,11 @@ def generate(
 @click.argument("names", nargs=-1, required=True, metavar="FILE...")
 def info(names: tuple[str, ...]) -> None:
     """Describe a compressed file or a model, without decoding it."""
+    from fewbits.container import MAGIC
 
     def work(name: str, source: Any) -> None:
-        is_model = name != streams.PIPE and source.file.peek(9)[8:9] == b"{"  # safetensors' JSON
-        is_model = is_model and not source.file.peek(1).startswith(b"\xfeWB")
+        start = b"" if name == streams.PIPE else source.file.peek(9)
+        is_model = start[8:9] == b"{" and not start.startswith(MAGIC)  # safetensors' JSON
         facts = _model_facts(Path(name)) if is_model else _file_facts(source)
         lines = [streams.label(name), *(f"  {key}: {value}" for key, value in facts)]
         click.echo("\n".join(map(printable, lines)))

@@ -1,5 +1,6 @@
 """Reads image data sets, and splits them into parts that fit in memory."""
 
+import functools
 import gzip
 import hashlib
 import math
@@ -28,6 +29,11 @@ _VALIDATION_SIDE = 512
 _RECORD = struct.Struct("<3I")  # a stored image's height, width and channels; its pixels follow
 
 
+@functools.cache
+def _tell_once(note: str) -> None:
+    print(f"Note: {note}.", file=sys.stderr)
+
+
 def is_image_file(path: Path) -> bool:
     name = path.name.lower().removesuffix(".gz")
     return path.suffix.lower() in {*_PICTURES, ".npy", ".npz"} or name.endswith(
@@ -39,7 +45,10 @@ def read_images(path: Path) -> np.ndarray:
     """The images in one file, as uint8 [images, height, width, 1 or 3]."""
     try:
         if path.suffix.lower() in _PICTURES:
-            return pictures.read(path).pixels[None]
+            picture = pictures.read(path)
+            for note in picture.notes:
+                _tell_once(note)
+            return picture.pixels[None]
         return _as_images(_read_array(path))
     except FewbitsError as error:
         raise FewbitsError(f"{path}: {error}") from None
@@ -77,7 +86,7 @@ def _as_images(array: np.ndarray) -> np.ndarray:
     if images.dtype == np.uint8:
         return images
     if images.dtype == np.uint16:
-        print("16-bit samples were scaled to 8 bits.", file=sys.stderr)
+        _tell_once("16-bit samples were scaled to 8 bits")
     white = {"f": 1, "b": 1, "i": 255, "u": 65535 if images.itemsize == 2 else 255}.get(
         images.dtype.kind
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas
-import yaml
+from dvc.utils.serialize import parse_yaml
 
 from fewbits import tables
 from fewbits.errors import FewbitsError
@@ -42,7 +42,7 @@ class Record:
 
         rows = pandas.read_csv(io.StringIO(read("metrics/images.csv") or "split,beta"))
         return cls(
-            tables.flatten(yaml.safe_load(read("params.yaml")) or {}),
+            tables.flatten(parse_yaml(read("params.yaml"), "params.yaml")),  # 1e-06 as a number
             tables.flatten(json.loads(read("metrics/summary.json") or "{}")),
             rows[rows["beta"].notna() & (rows["split"] == "test")].to_dict("records"),
         )

@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import logging
 import zlib
 from typing import BinaryIO
 
@@ -37,6 +38,8 @@ class ImageCodec(Codec):
     ) -> bytes:
         """Codes an image file's content, with loss. `size` (bytes) or `psnr` (dB) sets a target."""
         picture = data if isinstance(data, Picture) else pictures.read(io.BytesIO(data))
+        for note in picture.notes:
+            logging.getLogger(__name__).warning("Note: %s.", note)
         pixels = self._checked(picture.pixels[None], effort)
         description = dataclasses.replace(
             Description.of(pixels),
