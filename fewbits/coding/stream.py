@@ -49,9 +49,9 @@ class Streams(NamedTuple):
         return np.asarray(-(-self.states[:, POSITION] // 8) - self.states[:, START])
 
     def payloads(self) -> list[bytes]:
-        data, starts = self.buffer.tobytes(), self.states[:, START]
+        starts = self.states[:, START]
         ends = np.minimum(starts + self.lengths(), self.states[:, END])
-        return [data[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        return [self.buffer[start:end].tobytes() for start, end in zip(starts, ends, strict=True)]
 
     def overran(self) -> np.ndarray:
         """Whether each decoder has read further than any encoder's output would make it."""

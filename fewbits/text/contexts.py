@@ -7,10 +7,12 @@ from fewbits.jit import inline, routine
 CONTEXTS = 20
 MATCH_ORDERS = (5, 16)  # bytes that must agree before each match model follows a candidate
 MAX_MATCH = 32
+_LOCAL = 3  # The first contexts learn quickly, so each lane keeps its own.
 MASK = 0xFFFFFFFF
 
 LANE = np.dtype(
     [
+        ("start", np.int64),
         ("last4", np.int64),  # the last four bytes, newest lowest
         ("older4", np.int64),
         ("words", np.int64, 3),  # hashes of the current word and the two before it
@@ -127,11 +129,11 @@ def hash_contexts(lane: np.void, seen: np.ndarray, at: int) -> None:
         last4 & 0xFFFFFF,
         last4,
         combine(last4, older4 & 0xFFFF),
-        combine(last4, older4),
         combine(words[0], last),
         combine(combine(words[0], words[1]), last),
         combine(words[0], words[2]),
-        combine(combine(words[0], words[1]), words[2]),
+        combine(words[1], last),
+        combine(lane["shape"], last2),
         combine(words[0], lane["shape"]),
         combine(words[0], lane["brackets"] & 255 | lane["opener"] << 8 | last << 16),
         above | last << 8 | min(column, 255) << 16,
@@ -143,4 +145,4 @@ def hash_contexts(lane: np.void, seen: np.ndarray, at: int) -> None:
         expected | last << 9,
     )
     for i in range(CONTEXTS):
-        lane["hashes"][i] = combine(contexts[i], i)
+        lane["hashes"][i] = combine(contexts[i], i + CONTEXTS * lane["start"] * (i < _LOCAL))

@@ -1,7 +1,7 @@
 """Bit statistics for hashed contexts, learned from the text as it is coded.
 
 A bucket is one cache line of int32: a tag, then a node for each of the 15 ways into half a byte.
-A node packs a probability (16 bits), a count (4) and its last bits behind a leading 1 (7).
+A node packs a probability (16 bits), a count (8) and its last bits behind a leading 1 (7).
 """
 
 import numpy as np
@@ -10,9 +10,10 @@ from fewbits.jit import inline
 from fewbits.simd import prefetch
 
 BUCKET = 16
-MAX_COUNT = 15
+MAX_COUNT = 255
 HISTORIES = 256
-FRESH = 1 << 15 << 11 | 1
+_WAYS = 4
+FRESH = 1 << 15 << 15 | 1
 
 
 @inline
@@ -22,31 +23,30 @@ def _bucket(table: np.ndarray, key: int) -> int:
 
 @inline
 def warm(table: np.ndarray, key: int) -> None:
-    prefetch(table, _bucket(table, key))
-    prefetch(table, _bucket(table, key) ^ BUCKET)
+    for way in range(_WAYS):
+        prefetch(table, _bucket(table, key ^ way))
 
 
 @inline
 def find(table: np.ndarray, key: int) -> int:
-    """The context's bucket, out of two. A new context replaces the one that was used less."""
-    first, tag = _bucket(table, key), key >> 1 | 1
-    second = first ^ BUCKET
-    if table[first] == tag:
-        return first
-    if table[second] == tag:
-        return second
-    if count(int(table[second + 1])) < count(int(table[first + 1])):
-        first = second
-    bucket = table[first:]
+    """The context's bucket, out of a few. A new context replaces the one that was used least."""
+    least, tag = _bucket(table, key), key >> 1 | 1
+    for way in range(_WAYS):
+        at = _bucket(table, key ^ way)
+        if table[at] == tag:
+            return at
+        if count(int(table[at + 1])) < count(int(table[least + 1])):
+            least = at
+    bucket = table[least:]
     for node in range(BUCKET):
         bucket[node] = FRESH
     bucket[0] = tag
-    return first
+    return least
 
 
 @inline
 def chance(node: int) -> int:
-    return node >> 11
+    return node >> 15
 
 
 @inline
@@ -57,11 +57,11 @@ def count(node: int) -> int:
 @inline
 def history(node: int) -> int:
     """The last six bits or fewer, and whether the node has seen many more."""
-    return node & 127 | (count(node) == MAX_COUNT) << 7
+    return node & 127 | (count(node) >= 15) << 7
 
 
 @inline
 def updated(node: int, bit: int, rates: np.ndarray) -> int:
     seen, bits = count(node), (node & 127) << 1 | bit
     moved = chance(node) + ((bit * 65535 - chance(node)) * int(rates[seen]) >> 16)
-    return moved << 11 | min(seen + 1, MAX_COUNT) << 7 | (bits & 63 | 64 if bits > 127 else bits)
+    return moved << 15 | min(seen + 1, MAX_COUNT) << 7 | (bits & 63 | 64 if bits > 127 else bits)

@@ -71,8 +71,8 @@ def _code_byte(
             known * 8 + depth,
             matched,
             prefix,
-            int(past["last4"]) & 255,
-            int(past["shape"]) >> 8 & 255,
+            (int(past["last4"]) & 255) * 8 + depth,
+            combine(past["shape"], depth) & 4095,
             expected,
         )
         for m in range(MIXERS):
@@ -130,14 +130,14 @@ def _match_inputs(
 
 @inline
 def _counter_inputs(mixer: Mixer, node: int) -> int:
-    """Three inputs for each context, all zero for a new one. Returns how many orders are known."""
+    """Three inputs for each context, all zero for a new one. Returns how many long ones are known."""
     inputs, buckets = mixer.scratch[0]["inputs"][COUNTER_INPUTS:], mixer.scratch[0]["nodes"]
     known = 0
     for i in range(CONTEXTS):
         state = int(mixer.table[buckets[i] + node])
         chance, count = mapped(mixer, i, counters.history(state)), counters.count(state)
         inputs[i] = stretch(mixer, chance) * (count > 0)
-        inputs[CONTEXTS + i] = (chance - 32768 >> 6) * (count > 0)
-        inputs[2 * CONTEXTS + i] = stretch(mixer, counters.chance(state)) * min(count, 4) >> 2
-        known += count > 0 and 1 <= i <= 7
+        inputs[CONTEXTS + i] = counters.chance(state) - 32768 >> 6
+        inputs[2 * CONTEXTS + i] = stretch(mixer, counters.chance(state)) * (count > 0)
+        known += count > 0 and 2 <= i <= 8
     return known

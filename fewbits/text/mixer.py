@@ -20,7 +20,7 @@ MAPS = CONTEXTS + len(MATCH_ORDERS)
 INPUTS = 64
 # How many weight sets each first-layer mixer chooses from. Only the first three choose by
 # something other than bytes of the text, so only their sets are ever stored in a model.
-SETS = (64, 64, 64, 256, 256, 256, 256)
+SETS = (64, 64, 64, 256, 2048, 4096, 256)
 MIXERS, STORED_SETS = len(SETS), sum(SETS[:3])
 FIRST_SETS = tuple(sum(SETS[:i]) for i in range(MIXERS))
 MAP_LIMIT = 1023
@@ -91,7 +91,7 @@ def start_mixer(stored: Mapping[str, np.ndarray], size: int) -> Mixer:
     return Mixer(
         stored["squash"],
         stored["stretch"],
-        (131072 // (2 * np.arange(MAP_LIMIT + 1) + 3)).astype(np.int32),
+        (655360 // (10 * np.arange(MAP_LIMIT + 1) + 11)).astype(np.int32),
         stored["maps"] << 15 | _MAP_START,
         aligned(np.pad(stored["weights"], ((0, sum(SETS) - STORED_SETS), (0, 0)))),
         np.zeros(sum(SETS), np.int64),
@@ -155,7 +155,8 @@ def learn(mixer: Mixer, chance: int, bit: int) -> None:
         mixer.uses[chosen] += 1
         if abs(error) < _SMALL_ERROR:  # Too small to be worth the time.
             continue
-        rate = 10 + 48 * 1024 // (mixer.uses[chosen] + 1024)  # A set learns fast while it is new.
+        uses = mixer.uses[chosen]  # A set learns fast while it is new, and settles slowly.
+        rate = 3 + (48 << 10) // (uses + (1 << 10)) + (8 << 16) // (uses + (1 << 16))
         weights, error = mixer.weights[chosen], int32(error * rate >> 5)
         for i in range(INPUTS):
             # The casts keep the compiled loop in 32 bits, which doubles its width.

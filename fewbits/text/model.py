@@ -100,7 +100,7 @@ class TextModel:
             exact.start(self.network, count),
         )
         mixer, pasts = start_mixer(self._mixer, len(text)), np.zeros(count, LANE)
-        pasts["line"] = pasts["above"] = bounds[:-1]
+        pasts["start"] = pasts["line"] = pasts["above"] = bounds[:-1]
         seen = np.zeros_like(text)
         range_coder.begin(*streams)
         for steps in _slices(bounds, streams, progress):
