@@ -18,7 +18,7 @@ def main(file: Path, model: Path, small: Path) -> None:
     peer = zpaq(file)
     trips = {
         "zpaq -m5": peer,
-        "zpaq -m52 (4 MiB blocks)": zpaq(file, "-m52"),
+        "zpaq -m52": zpaq(file, "-m52"),  # in blocks of 4 MiB, so that it uses both cores
         "mixed": fewbits(file, model),
         "fast": fewbits(file, model, "--fast"),
         "fast, small model": fewbits(file, small, "--fast"),

@@ -1,7 +1,8 @@
 """Times every feature through the CLI, the API and the pipeline, beside the peers.
 
-Run it in a project after `dvc repro`. TEXT needs 10 MB, and PHOTOS is a folder of images."""
+Run it in a project after `dvc repro`. The last 1 MB of TEXT is used, and PHOTOS is a folder of images."""
 
+import functools
 import shutil
 import sys
 import tempfile
@@ -26,7 +27,7 @@ from fewbits.modelfile import ModelFile
 from fewbits.text.codec import TextCodec
 
 Timings = Iterator[tuple[str, str, list[Cost]]]  # feature, input, and the cost of each direction
-_TEXTS = {"10 kB": 10**4, "1 MB": 10**6, "10 MB": 10**7}
+_TEXTS = {"10 kB": 10**4, "100 kB": 10**5, "1 MB": 10**6}
 _IMAGES = {"64×64": (64, 64), "768×512": (768, 512), "4 MP": (2400, 1600), "24 MP": (6000, 4000)}
 _MODES = {"mixed": None, "fast": "range", "huffman": "huffman", "shannon": "shannon"}
 
@@ -35,8 +36,8 @@ def _in_process(*seconds: float) -> list[Cost]:
     return [Cost(each, 0) for each in seconds]
 
 
-def _seconds(work: Callable[[], Any]) -> tuple[float, Any]:
-    start, result = time.perf_counter(), work()
+def _seconds(work: Callable[[Any], Any], argument: object) -> tuple[float, Any]:
+    start, result = time.perf_counter(), work(argument)
     return time.perf_counter() - start, result
 
 
@@ -45,18 +46,17 @@ def _text(model: Path, corpus: bytes, folder: Path) -> Timings:
     for coder in _MODES.values():
         codec.compress(b"Compiling is not timed.", coder=coder)
     for label, size in _TEXTS.items():
-        (path := folder / label).write_bytes(data := corpus[:size])
+        (path := folder / label).write_bytes(data := corpus[-size:])
         yield "CLI: zpaq -m5", label, list(processes.zpaq(path)[1:])
         yield "API: PPMd", label, _in_process(*round_trip("ppmd", PLAIN["ppmd"](), data)[1:])
         for name, coder in _MODES.items():
             options = ("--coder", coder) if coder else ()
             yield f"CLI: {name}", label, list(processes.fewbits(path, model, *options)[1:])
-            if size < 10**7:
-                mode = Lossless(lambda x, c=coder: codec.compress(x, coder=c), codec.decompress)  # type: ignore[misc]
-                yield f"API: {name}", label, _in_process(*round_trip(name, mode, data)[1:])
-        encoding, frames = _seconds(lambda: codec.compress_messages(data.splitlines()))
-        decoding, _ = _seconds(lambda: codec.decompress_messages(frames))  # noqa: B023
-        yield "API: messages", label, _in_process(encoding, decoding)
+            mode = Lossless(functools.partial(codec.compress, coder=coder), codec.decompress)
+            yield f"API: {name}", label, _in_process(*round_trip(name, mode, data)[1:])
+        encoding, frames = _seconds(codec.compress_messages, data.splitlines())
+        decoding, _ = _seconds(codec.decompress_messages, frames)
+        yield "API: lines as messages", label, _in_process(encoding, decoding)
 
 
 def _images(model: Path, photos: list[Path], folder: Path) -> Timings:
@@ -96,9 +96,9 @@ def _commands(text: Path, image: Path, photos: Path, folder: Path) -> Timings:
             ("generate", f"{n} bytes", ("generate", "-m", text, f"--length={n}"))
             for n in (500, 50000)
         ),
-        *(("train text, 320 steps", name, (*train, "text", name)) for name in _TEXTS),
+        *(("train text, 320 steps", name, (*train, "text", name)) for name in ("100 kB", "1 MB")),
         ("train image, 320 steps", photos.name, (*train, "image", photos)),
-        *(("bench", name, ("bench", name, "-m", text)) for name in ("10 kB", "1 MB")),
+        *(("bench", name, ("bench", name, "-m", text)) for name in ("10 kB", "100 kB")),
         ("bench", "768×512", ("bench", "768×512.png", "-m", image)),
     ]
     for name, label, arguments in commands:

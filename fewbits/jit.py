@@ -17,6 +17,8 @@ import platformdirs
 from numba.core import event
 from numba.core.caching import UserWideCacheLocator
 
+# Every file that holds a kernel, or a constant that one freezes.
+_SOURCES = "jit.py", "simd.py", "dense.py", "coding/*.py", "text/*.py", "image/*.py"
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Numba compiles a callee again for each constant or narrow integer passed to it, unless it is cast.
 int64 = cast(Callable[[Any], int], np.int64)
@@ -25,9 +27,9 @@ int32 = cast(Callable[[Any], int], np.int32)
 
 @cache
 def _sources_digest() -> str:
-    sources = map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))
-    compiled = [source for source in sources if b"fewbits.jit" in source or b"numba" in source]
-    return hashlib.sha256(b"".join([numba.__version__.encode(), *compiled])).hexdigest()[:16]
+    paths = sorted(path for pattern in _SOURCES for path in Path(__file__).parent.glob(pattern))
+    sources = b"".join(map(Path.read_bytes, paths))
+    return hashlib.sha256(numba.__version__.encode() + sources).hexdigest()[:16]
 
 
 class ContentLocator(UserWideCacheLocator):

@@ -128,7 +128,9 @@ class Images(Branch):
     betas: Annotated[
         list[Annotated[int, Field(gt=0, strict=True)] | Positive], AfterValidator(_distinct)
     ]
-    z_channels: Annotated[list[Annotated[Count, Field(le=192)]], AfterValidator(_distinct)]
+    z_channels: Annotated[
+        list[Annotated[Count, Field(le=192, strict=True)]], AfterValidator(_distinct)
+    ]
     model: ImageModel
     train: ImageTrain
     test: ImageTest

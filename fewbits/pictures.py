@@ -2,7 +2,6 @@
 
 import io
 import math
-import struct
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +16,7 @@ MAX_PIXELS = 80_000_000
 MAX_SIDE = 65535
 MAX_PROFILE = 1 << 22
 FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "JPEG2000", "PPM")
+_BITS, _PHOTOMETRIC = 258, 262  # TIFF tags that Pillow does not apply to wide samples
 _GREY = ("1", "L", "LA", "La")
 # What each output format is saved with, and whether it can hold alpha and a colour profile.
 _WRITERS: dict[str, tuple[dict[str, Any], bool, bool]] = {
@@ -60,12 +60,14 @@ def read(source: Path | BinaryIO) -> Picture:
         raise FewbitsError(
             f"the image is past the limit of {MAX_PIXELS:,} pixels; scale it down"
         ) from None
-    except (OSError, SyntaxError, ValueError, EOFError, struct.error, ImageCms.PyCMSError) as error:
+    except (FewbitsError, MemoryError):
+        raise
+    except Exception as error:  # Pillow's decoders raise almost any type on a damaged file.
         raise FewbitsError(f"the image cannot be read ({error}); save it again") from None
 
 
 def _convert(image: Any) -> Picture:
-    notes = []
+    notes, tags = [], getattr(image, "tag_v2", {})
     if image.format == "MPO":  # Cameras and phones append previews and depth maps to a JPEG.
         notes.append("only the JPEG's main picture is kept")
     elif getattr(image, "n_frames", 1) > 1:
@@ -83,8 +85,9 @@ def _convert(image: Any) -> Picture:
         raise FewbitsError("the colour profile is larger than 4 MiB; convert the image to sRGB")
 
     if image.mode.startswith("I"):
-        wide = np.asarray(image).astype(np.uint32)
-        pixels = ((wide + 128) // 257).astype(np.uint8)
+        wide, white = np.asarray(image).astype(np.uint32), (1 << tags.get(_BITS, [16])[0]) - 1
+        pixels = ((wide * 255 + white // 2) // white).astype(np.uint8)
+        pixels = 255 - pixels if tags.get(_PHOTOMETRIC) == 0 else pixels
         if "transparency" in image.info:
             alpha = (wide != image.info["transparency"]).astype(np.uint8) * 255
     else:

@@ -24,6 +24,7 @@ def run(main: Callable[..., None], branch: str | None = None) -> None:
         outputs = [Path(word) for word in words[mark + 1 :]]
         for output in outputs:
             output.parent.mkdir(parents=True, exist_ok=True)
+        _keep_private()
         if branch and not getattr(chosen, branch).enabled:
             for output in outputs:  # DVC cannot skip a stage, and insists on its outputs.
                 output.touch()
@@ -36,12 +37,20 @@ def run(main: Callable[..., None], branch: str | None = None) -> None:
         sys.exit(f"Error: {explain(error)}")
 
 
+def _root() -> Path:
+    """The project's own folder, also from inside a queued experiment's temporary one."""
+    return Path(os.environ.get("DVC_ROOT", "."))
+
+
+def _keep_private() -> None:
+    """These hold copies of the data, which other users of the machine may not be meant to read."""
+    for folder in (Path("out"), _root() / ".dvc/cache"):
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o700)
+
+
 def checkpoints() -> Path:
-    """Outside a queued experiment's temporary folder, so that it can resume when run again."""
-    return Path(
-        os.environ.get("FEWBITS_CHECKPOINTS")
-        or Path(os.environ.get("DVC_ROOT", "."), ".checkpoints")
-    )
+    return Path(os.environ.get("FEWBITS_CHECKPOINTS") or _root() / ".checkpoints")
 
 
 def write_json(path: Path, value: Any) -> None:

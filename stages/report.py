@@ -10,6 +10,7 @@ from stages.common import run
 
 
 def main(params: Params, folder: Path, text_log: Path, tracked: Path, report: Path) -> None:
+    results.prune(params, folder)
     found = results.load(params, folder, text_log)
     tracked.mkdir(exist_ok=True)
     for name, content in metrics.render(found).items():

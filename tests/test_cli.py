@@ -144,9 +144,10 @@ def test_pipes_in_whole_processes_never_import_torch(cli):
     assert pipe(pipe(TEXT, "compress", "-", "-m", "text"), "decompress") == TEXT
 
 
-def test_no_binary_goes_to_a_terminal(packed):
+@pytest.mark.parametrize("arguments", [("compress", "a"), ("decompress", "a.fewb")])
+def test_no_binary_goes_to_a_terminal(packed, arguments):
     ours, theirs = pty.openpty()
-    command = *FEWBITS, "compress", "a", "-m", "text", "-o", "-"
+    command = *FEWBITS, *arguments, "-m", "text", "-o", "-"
     done = subprocess.run(command, stdout=theirs, stderr=subprocess.PIPE)
     os.close(ours), os.close(theirs)
     assert done.returncode == 1 and b"terminal" in done.stderr
@@ -184,6 +185,17 @@ def test_a_trained_model_works_in_a_new_process(cli):
     assert cli("decompress", "a.fewb", "-o", "-").stdout_bytes == PLAYS[:9000]
     assert "hidden: 8" in cli("info", "m").stdout and os.stat("m").st_mode & 0o077 == 0
     cli("train", "text", "a", "-o", "n", "--set", "train.stpes=9", fails="train.stpes")
+
+
+def test_an_image_model_with_a_whole_beta_and_colour_in_one_image(cli):
+    for n in range(4):
+        Path(f"{n}.png").write_bytes(
+            saved(photo(20 + n, 20) if n == 3 else photo(20 + n, 20)[..., 0])
+        )
+    train = "train", "image", "0.png", "1.png", "2.png", "3.png", "-o", "m", "--set"
+    cli(*train, "photos.train.steps=2", fails="takes the digits settings")
+    cli(*train, "train.steps=2", "--set", "beta=1", "--set", "model.width=4")
+    cli("compress", "3.png", "-m", "m")
 
 
 def test_an_embedded_golden_file_needs_nothing_else(cli):

@@ -33,7 +33,9 @@ def texts(roots, seed=0):
 
 def images(roots):
     parts = split_images(roots, SPLIT, 0, 10**7, roots[0].parent / "split")
-    return {name: load_part(parts, name) for name in parts.names}
+    found = {name: load_part(parts, name) for name in parts.names}
+    assert parts.sizes == list(map(len, found.values()))
+    return found
 
 
 def test_every_byte_lands_in_one_part_in_long_blocks(data):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -6,6 +7,8 @@ import pytest
 from fewbits import FewbitsError, tables
 from fewbits.evaluation import curves, image_baselines, quality
 from fewbits.evaluation.text_baselines import Lossless, baselines, round_trip
+from fewbits.report.results import ImageResults, Results
+from fewbits.report.verdicts import verdicts
 from tests.samples import DIGITS, PLAYS, noise, photo
 
 CURVE = [(0.2, 28.0), (0.5, 32.0), (1.0, 35.0), (2.0, 39.0)]
@@ -17,6 +20,32 @@ def test_bd_rate():
     assert curves.bd_rate(CURVE, halved, (30, 36)) == pytest.approx(100)
     assert curves.bd_rate([(rate, psnr + 10.5) for rate, psnr in CURVE], CURVE) is None
     assert curves.bd_rate(CURVE[:1], CURVE) is None
+
+
+@pytest.mark.parametrize(
+    ("ours", "verdict"),
+    [
+        ([(rate / 2, psnr) for rate, psnr in CURVE], "50.0% fewer bits than jpeg"),
+        ([(rate * 2, psnr) for rate, psnr in CURVE], "100.0% more bits .* classical codec wins"),
+        ([(0.6, 10.0)], "jpeg reaches 32.0 dB with 0.500. The classical codec wins"),
+        ([(0.1, 10.0)], "nothing to compare"),
+    ],
+)
+def test_the_verdict_says_who_wins(ours, verdict):
+    def rows(points, **labels):
+        return [{"split": "test", "bpp": rate, "psnr": psnr, **labels} for rate, psnr in points]
+
+    mine, jpeg = (
+        rows(ours, best=True, beta=1, model_bytes=9),
+        rows(CURVE, method="jpeg", lossy=True),
+    )
+    (line,) = verdicts(Results(None, None, [ImageResults("photos", None, mine, jpeg, {}, {})]))
+    assert re.search(verdict, line)
+
+
+def test_a_curve_is_outdone_only_on_both_counts():
+    assert curves.outdone([(0.6, 10.0)], CURVE, 1) and not curves.outdone(CURVE, CURVE, 1)
+    assert not curves.outdone([(0.1, 10.0), (9.0, 50.0)], CURVE, 1)
 
 
 def test_payback():

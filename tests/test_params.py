@@ -17,6 +17,7 @@ DEFAULTS = (ROOT / "params.yaml").read_text()
         ("learning_rate: 0.01", "learning_rate: .nan", "text.train.learning_rate is nan"),
         ("z_channels: [96]", "z_channels: [96, 96]", "photos.z_channels .* twice"),
         ("z_channels: [96]", "z_channels: 96", "photos.z_channels is 96"),
+        ("z_channels: [96]", "z_channels: [2.0]", "photos.z_channels.0 is 2.0"),
         ("test: 0.1", "test: 0.95", "text.split .* less than 1"),
         ("  seed", "\tseed", "not valid YAML"),
     ],

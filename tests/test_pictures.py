@@ -81,6 +81,29 @@ def test_16_bits_are_scaled_and_the_user_is_told(format):
     assert picture.pixels.ravel().tolist() == [0, 1, 100, 255] and "16-bit" in picture.notes[0]
 
 
+def test_a_wide_tiff_says_what_white_is():
+    def read(data):
+        return pictures.read(io.BytesIO(data)).pixels.ravel().tolist()
+
+    wide = np.array([[0xFFFF, 0x00F0]], np.uint16)
+    assert read(saved(wide, "TIFF", tiffinfo={262: 0})) == [0, 254]
+    sixteen, twelve = (struct.pack("<2HIH", 258, 3, 1, bits) for bits in (16, 12))
+    assert read(saved(wide, "TIFF").replace(sixteen, twelve)) == [255, 255]
+
+
+@pytest.mark.parametrize("format", ["AVIF", "TIFF", "WEBP", "GIF", "JPEG2000"])
+def test_a_damaged_file_gives_a_picture_or_a_message(format):
+    pages = {"save_all": True, "append_images": [IMAGE]} if format == "TIFF" else {}
+    data, refused = saved(IMAGE, format, **pages), 0
+    for at in range(0, len(data), len(data) // 9):
+        for bad in (data[:at], data[:at].ljust(len(data), b"\0")):
+            try:
+                pictures.read(io.BytesIO(bad))
+            except FewbitsError:
+                refused += 1
+    assert refused >= 9
+
+
 @pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "TIFF"])
 def test_animations_and_pages_are_refused(trip, format):
     with pytest.raises(FewbitsError, match="2 frames or pages"):

@@ -57,6 +57,13 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           MARKDOWN: ${{ needs.check.outputs.markdown }}
           NUMBER: ${{ github.event.pull_request.number }}
-        run: >-
-          base64 -d <<< "$MARKDOWN" |
-          gh pr comment "$NUMBER" --repo "$GITHUB_REPOSITORY" --body-file - --edit-last --create-if-none
+        run: |
+          base64 -d <<< "$MARKDOWN" > review.md
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          ours='.user.login == "github-actions[bot]" and (.body | startswith("## fewbits against"))'
+          id=$(gh api --paginate "$issues/$NUMBER/comments" --jq ".[] | select($ours) | .id" | tail -n 1)
+          if [ -n "$id" ]; then
+            gh api --silent --method PATCH "$issues/comments/$id" --field body=@review.md
+          else
+            gh api --silent "$issues/$NUMBER/comments" --field body=@review.md
+          fi

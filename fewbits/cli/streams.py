@@ -15,6 +15,7 @@ from fewbits.console import EXPECTED, explain
 from fewbits.errors import FewbitsError
 
 PIPE = "-"
+_NOT_FOR_TERMINALS = "binary data is not written to a terminal; use -o FILE or a pipe"
 
 
 class Counted:
@@ -37,6 +38,13 @@ class Counted:
         """That of a regular file; a pipe has no size or permissions to pass on."""
         status = os.fstat(self.file.fileno()) if self.file else None
         return status if status and stat.S_ISREG(status.st_mode) else None
+
+
+class _Terminal(Counted):
+    def write(self, data: bytes) -> None:
+        if b"\0" in data:
+            raise FewbitsError(_NOT_FOR_TERMINALS)
+        super().write(data)
 
 
 def for_each(names: Sequence[str], work: Callable[[str, Any], None]) -> None:
@@ -71,8 +79,8 @@ def output(name: str, source: Counted, force: bool, binary: bool) -> Iterator[An
     path, like = Path(name), source.status()
     if name == PIPE:
         if binary and sys.stdout.isatty():
-            raise FewbitsError("binary data is not written to a terminal; use -o FILE or a pipe")
-        yield Counted(sys.stdout.buffer)
+            raise FewbitsError(_NOT_FOR_TERMINALS)
+        yield (_Terminal if sys.stdout.isatty() else Counted)(sys.stdout.buffer)
         sys.stdout.buffer.flush()
     elif path.exists() and not path.is_file():  # /dev/null or a named pipe must not be replaced.
         with path.open("wb") as file:

@@ -1,5 +1,6 @@
 """Reads image data sets, and splits them into parts that fit in memory."""
 
+import dataclasses
 import functools
 import gzip
 import hashlib
@@ -8,6 +9,7 @@ import struct
 import sys
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -137,6 +139,8 @@ def split_images(
             room[dealt[index]] -= min(pixels[index], sides[dealt[index]] ** 2)
             kept.add(index)
     if len(kept) < len(units):
+        counts = Counter(dealt[index] for index in kept)
+        parts = dataclasses.replace(parts, sizes=[counts[name] for name in parts.names])
         print(
             f"Using {len(kept):,} of the {len(units):,} images, to bound memory.", file=sys.stderr
         )

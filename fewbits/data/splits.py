@@ -92,7 +92,7 @@ def find_sources(roots: Iterable[Path], split: Split) -> list[Source]:
     for root in roots:
         for path in list_files(root):
             inside = path.relative_to(root).as_posix()  # "." when the root is itself a file
-            foreign = inside.partition("/")[0] if "/" in inside else path.name.partition(".")[0]
+            foreign = inside.partition("/")[0] if "/" in inside else path.stem
             foreign = os.fsencode(foreign).decode(errors="replace").removesuffix(_IDX_ENDING)
             patterns = (
                 (split.validation_files, VALIDATION),

@@ -13,6 +13,7 @@ from fewbits.evaluation import curves
 
 Result = tuple[list[dict[str, Any]], str]  # rows for CSV, and a summary to print
 _MAX_BYTES = 1 << 28
+_MAX_PIXELS = 100_000_000
 _LEVELS = -1024, -512, 0, 512, 1024
 
 
@@ -71,7 +72,11 @@ def images(codec: Any, paths: Sequence[Path], training: Path | None) -> Result:
 
     if training:
         raise FewbitsError("--train is for text models; leave it out")
-    files = [read_images(path) for path in _files(paths) if is_image_file(path)]
+    files, pixels = [], 0
+    for path in filter(is_image_file, _files(paths)):
+        files.append(read_images(path))
+        if (pixels := pixels + files[-1][..., 0].size) > _MAX_PIXELS:
+            raise FewbitsError(f"bench takes up to {_MAX_PIXELS:,} pixels; give fewer images")
     if not files:
         raise FewbitsError("there are no images to compare on; check the paths")
     codec.decompress_array(codec.compress_array(files[0][:1, :16, :16]))  # Loading is not timed.

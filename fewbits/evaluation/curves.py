@@ -48,6 +48,15 @@ def bd_rate(
     return 100 * math.expm1((ours - theirs) / (high - low))
 
 
+def outdone(curve: Iterable[Point], reference: list[Point], percent: float) -> bool:
+    """Whether the reference reaches the quality of some point with a rate that much lower."""
+    return any(
+        theirs >= quality and cost * (1 + percent / 100) < rate
+        for rate, quality in curve
+        for cost, theirs in reference
+    )
+
+
 def payback(model_bytes: int, ours: float, theirs: float) -> int | None:
     """Units of data until the savings equal the model's size, given each codec's bits a unit."""
     return math.ceil(8 * model_bytes / (theirs - ours)) if ours < theirs else None

@@ -1,5 +1,6 @@
 """Classical image codecs as Pillow writes them, with its defaults apart from the quality."""
 
+import functools
 import io
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -86,14 +87,14 @@ def at_size(format: Format, images: np.ndarray, size: int) -> tuple[int, np.ndar
 def mean_image(training: Sequence[np.ndarray]) -> Lossy:
     """Zero bits: the training set's mean image, or its mean grey where none has this shape."""
 
-    def decompress(_: bytes, shape: tuple[int, ...]) -> np.ndarray:
-        alike = [image for image in training if image.shape == shape[1:]]
-        total = np.zeros(shape[1:])
-        for part in alike or [image.mean() for image in training]:
-            total += part
-        return np.broadcast_to(np.rint(total / len(alike or training)).astype(np.uint8), shape)
+    greys = [image.mean() for image in training]
 
-    return Lossy(lambda images: b"", decompress)
+    @functools.cache
+    def mean(shape: tuple[int, ...]) -> np.ndarray:
+        alike = [image for image in training if image.shape == shape] or greys
+        return np.asarray(np.rint(sum(alike, np.zeros(1)) / len(alike)), np.uint8)
+
+    return Lossy(lambda images: b"", lambda _, shape: np.broadcast_to(mean(shape[1:]), shape))
 
 
 def curves(files: Sequence[np.ndarray], timed: bool = False) -> Iterator[dict[str, Any]]:

@@ -5,6 +5,7 @@ The workers must see the project's folder and its cache at the same paths as the
 
 import graphlib
 import shutil
+import sys
 import threading
 import uuid
 from pathlib import Path
@@ -60,6 +61,15 @@ def _work(project: Project, name: str, *upstream: None) -> None:
     run_stage(name, cwd=_clone(project), FEWBITS_CHECKPOINTS=str(project.root / ".checkpoints"))
 
 
+def _record(name: str) -> StageError | None:
+    """Restores a worker's result in the project, which puts it into dvc.lock."""
+    try:
+        run_stage(name)
+    except StageError as error:
+        return error
+    return None
+
+
 def _remove_clones(snapshot: str, dask_worker: Any) -> None:
     shutil.rmtree(Path(dask_worker.local_directory, snapshot), ignore_errors=True)
 
@@ -75,6 +85,8 @@ def run_on_cluster(plan: Plan, address: str) -> Outcomes:
         client = distributed.Client(address, timeout=15)
     except (OSError, ValueError):
         raise FewbitsError(f"no Dask scheduler answers at {address}; check the address") from None
+    if not client.nthreads():
+        print(f"Waiting for a worker to join {address}.", file=sys.stderr)
     project, futures = _snapshot(Path.cwd()), dict[str, Any]()
     try:
         for name in graphlib.TopologicalSorter(plan).static_order():
@@ -84,7 +96,7 @@ def run_on_cluster(plan: Plan, address: str) -> Outcomes:
         for future in distributed.as_completed(futures.values()):
             name, error = names[future.key], future.exception()
             if error is None:
-                run_stage(name)  # Restores the result here, and records it in dvc.lock.
+                error = _record(name)
             elif isinstance(error, StageError) and error.args[0] != name:
                 continue  # It never ran: Dask passes an error on to the stages that wait.
             yield name, error

@@ -94,6 +94,11 @@ def review(base_name: str) -> tuple[str, bool]:
 
     worse = [change.name for change in changes if change.fails(tolerance)]
     worse += [f"{name} BD-rate" for name, rate in rates.items() if rate and rate > tolerance]
+    worse += [
+        f"{name} rate"
+        for name, rate in rates.items()
+        if rate is None and curves.outdone(now.curve(name), base.curve(name), tolerance)
+    ]
     problems = [f"{code_span(name)} is worse by more than {tolerance:g}%." for name in worse]
     if not _lock_is_current():
         problems.append(

@@ -9,7 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from fewbits.evaluation import curves
 from fewbits.evaluation.curves import Row, select
@@ -143,9 +143,11 @@ def channels(rows: list[Row]) -> bytes:
         yscale="log",
         title="bits for each channel",
     )
+    if max(row["z_channels"] for row in rows) <= 8:
+        axes.set(yscale="linear", ylim=(0, None))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter(NullFormatter())
-    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if len(rows) <= 12:
         axes.legend(ncols=2)
     return png(figure)

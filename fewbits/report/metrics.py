@@ -46,9 +46,9 @@ def summary(results: Results) -> dict[str, Any]:
             "model_bytes": text.model_bytes,
             "payback_bytes": text.payback(corpus),
         }
-    for branch in results.images:
-        middle, rates = branch.middle("test") or {}, branch.bd_rates("test")
-        found[branch.name] = {key: middle.get(key) for key in ("bpp", "psnr")} | {
+    for branch in (branch for branch in results.images if "test" in branch.splits):
+        middle, rates = branch.middle("test"), branch.bd_rates("test")
+        found[branch.name] = {key: middle[key] for key in ("bpp", "psnr")} | {
             f"bd_rate_vs_{name}": rates.get(name) for name in ("course", "jpeg", "avif")
         }
     return {

@@ -67,10 +67,10 @@ class ImageResults:
     def best(self, split: str) -> list[Row]:
         return sorted(select(self.ours, split=split, best=True), key=lambda row: row["bpp"])
 
-    def middle(self, split: str) -> Row | None:
+    def middle(self, split: str) -> Row:
         """The best cell of the middle β, which stands for the branch in headlines."""
         rows = sorted(self.best(split), key=lambda row: row["beta"])
-        return rows[len(rows) // 2] if rows else None
+        return rows[len(rows) // 2]
 
     def references(self, split: str) -> dict[str, list[curves.Point]]:
         lossy = (r["method"] for r in select(self.baselines, split=split) if r.get("lossy"))
@@ -119,7 +119,6 @@ def _load_text(folder: Path, log: Path) -> TextResults:
 
 
 def _load_images(name: str, params: Images, folder: Path) -> ImageResults:
-    """Files of cells that have left the grid stay in the folder, and are not read."""
     ours, histories = [], {}
     for beta in params.betas:
         rows = []
@@ -136,6 +135,17 @@ def _load_images(name: str, params: Images, folder: Path) -> ImageResults:
     classical = _read(folder / "baselines.json")
     baselines = [{"set": name} | row for row in classical["rows"]]
     return ImageResults(name, params, ours, baselines, histories, classical["data"])
+
+
+def prune(params: Params, folder: Path) -> None:
+    """Removes the results of cells that have left the grid. No stage owns them, so they would put
+    a hash into dvc.lock that no other machine can match. DVC's cache still has them."""
+    for name in ("digits", "photos"):
+        section = params.images(name)
+        current = {f"b{beta}_z{z}" for beta in section.betas for z in section.z_channels}
+        for path in (folder / name).glob("b*_z*.json"):
+            if path.stem not in current:
+                path.unlink()
 
 
 def load(params: Params, folder: Path, text_log: Path) -> Results:

@@ -2,6 +2,7 @@
 
 from fewbits.console import printable
 from fewbits.evaluation import curves
+from fewbits.evaluation.curves import Row
 from fewbits.report.results import ImageResults, Results, TextResults
 
 
@@ -27,6 +28,21 @@ def _text(text: TextResults, corpus: str) -> str:
     )
 
 
+def _by_points(branch: ImageResults, split: str, ours: Row) -> str:
+    """For curves that share no range of quality, or that are a single point."""
+    rate, psnr = ours["bpp"], ours["psnr"]
+    start = f"at β = {ours['beta']}, fewbits reaches {psnr:.1f} dB with {rate:.3f} bits per pixel"
+    rivals = curves.select(branch.baselines, split=split, lossy=True)
+    if cheaper := [row for row in rivals if row["bpp"] <= rate]:
+        best = max(cheaper, key=lambda row: row["psnr"])
+        winner = "The classical codec wins" if best["psnr"] >= psnr else "No BD-rate applies"
+        return (
+            f"{start}, and {best['method']} reaches {best['psnr']:.1f} dB with {best['bpp']:.3f}. "
+            f"{winner}."
+        )
+    return f"{start}. No classical codec goes so low, so there is nothing to compare."
+
+
 def _images(branch: ImageResults, split: str) -> str:
     start, middle = f"{branch.name.capitalize()}, {printable(split)}:", branch.middle(split)
     rates = {
@@ -34,8 +50,8 @@ def _images(branch: ImageResults, split: str) -> str:
         for name, rate in branch.bd_rates(split).items()
         if rate is not None and name != "course"
     }
-    if not rates or not middle:
-        return f"{start} no classical codec shares enough of our range of quality to compare."
+    if not rates:
+        return f"{start} {_by_points(branch, split, middle)}"
     rival = max(rates, key=rates.__getitem__)
     change, size = rates[rival], middle["model_bytes"]
     start += (

@@ -130,7 +130,7 @@ def _match_inputs(
 
 @inline
 def _counter_inputs(mixer: Mixer, node: int) -> int:
-    """Three inputs for each context, all zero for a new one. Returns how many long ones are known."""
+    """Three inputs for each context, zero for a new one. Counts the long ones that are known."""
     inputs, buckets = mixer.scratch[0]["inputs"][COUNTER_INPUTS:], mixer.scratch[0]["nodes"]
     known = 0
     for i in range(CONTEXTS):

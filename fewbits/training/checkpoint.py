@@ -25,7 +25,7 @@ class Checkpoint:
         self.path = folder / f"{digest.hexdigest()[:32]}.safetensors"
 
     def save(self, tensors: Sequence[Tensor], history: list[dict[str, Any]]) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
         named = {str(i): tensor.detach().cpu().contiguous() for i, tensor in enumerate(tensors)}
         files.write(self.path, safetensors.torch.save(named, {"history": json.dumps(history)}))
 

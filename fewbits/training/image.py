@@ -1,5 +1,6 @@
 """Training a β-VAE on a split set of images."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -25,10 +26,11 @@ class ImageTask:
     ) -> None:
         self.train, self.images = params.train, load_part(parts, TRAIN)
         held_out = load_part(parts, VALIDATION)
-        self.channels = max(image.shape[2] for image in self.images + held_out)
+        tested = (image for name in parts.held_out for image in load_part(parts, name))
+        self.channels = max(image.shape[2] for image in itertools.chain(self.images, tested))
         usual = np.median([image.shape[:2] for image in self.images], axis=0)
         self.height, self.width = np.minimum(usual, params.train.crop).astype(int).tolist()
-        cell = {"channels": self.channels, "z_channels": z_channels, "beta": beta}
+        cell = {"channels": self.channels, "z_channels": z_channels, "beta": float(beta)}
         self.vae = VAE(params.model.model_dump() | cell)
         self.module: nn.Module = self.vae
         self.identity: object = (

@@ -32,7 +32,17 @@ def _params(section: str, settings: Sequence[str]) -> params.Params:
     return params.load(template.ROOT / "params.yaml", overrides)
 
 
+def _refuse_other_sections(section: str, settings: Sequence[str]) -> None:
+    for setting in settings:
+        if setting.partition(".")[0] in set(_SECTIONS) - {"run", section}:
+            raise FewbitsError(
+                f"{setting!r} has no effect, as this data takes the {section} settings; "
+                "leave the section out of the key"
+            )
+
+
 def _text(data: Sequence[Path], settings: Sequence[str], folder: Path) -> ModelFile:
+    _refuse_other_sections("text", settings)
     chosen = _params("text", settings)
     parts = split_text(data, chosen.text.split, chosen.run.seed, folder)
     from fewbits.text import export  # PyTorch loads only once the settings and data have passed.
@@ -44,11 +54,13 @@ def _text(data: Sequence[Path], settings: Sequence[str], folder: Path) -> ModelF
 
 
 def _image(data: Sequence[Path], settings: Sequence[str], folder: Path) -> ModelFile:
-    chosen = _params("photos", settings)
+    # The split comes before the images' size is known, so it takes its keys from either section.
+    chosen = _params("photos", [setting.removeprefix("digits.") for setting in settings])
     photos = chosen.photos
     parts = split_images(data, photos.split, chosen.run.seed, photos.test.max_pixels, folder)
     small = all(max(image.shape[:2]) <= _SMALL_SIDE for image in load_part(parts, TRAIN))
     name = "digits" if small else "photos"
+    _refuse_other_sections(name, settings)
     section = _params(name, settings).images(name)
     if not section.betas or not section.z_channels:
         raise FewbitsError("beta and z_channels each need a value")

@@ -1,7 +1,7 @@
 """Decodes the golden files whose names hold none of the words given as arguments.
 
-NAME-….fewb was made with NAME.safetensors. expected.json has the SHA-256 of its text or latents,
-or null if it must be refused. An image's pixels are in the PNG of the same name."""
+NAME-….fewb was made with NAME.safetensors. expected.json has the SHA-256 of its text, or of its
+latents and alpha, or null if it must be refused. The PNG of that name has its pixels."""
 
 import hashlib
 import json
@@ -24,8 +24,9 @@ def decode(codec, data):
     """What must be exact, and the pixels that may be off by one."""
     if codec.file.kind == "text":
         return codec.decompress(data), None
-    values = codec.unpack(*codec.open(data))[2]
-    return values.astype("<i4").tobytes(), np.concatenate(codec.decompress_array(data))
+    described, _, values = codec.unpack(*codec.open(data))
+    alpha = codec.decode(*codec.open(data)).alpha.tobytes() if described.alpha else b""
+    return values.astype("<i4").tobytes() + alpha, np.concatenate(codec.decompress_array(data))
 
 
 def check(name, expected):

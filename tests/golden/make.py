@@ -51,17 +51,15 @@ def originals(codecs):
     yield "lstm-empty", lstm.compress(b"")
     yield "gru-embedded", codecs["gru"].compress(short[:60], embed_model=True)
     yield "block-latents", block.compress_array(photo(21, 35)[None], level=-300)
-    yield (
-        "block-alpha",
-        block.compress(pictures.Picture(photo(16, 24), photo(16, 24)[..., 0], b"a profile")),
-    )
-    yield "block-pixels", block.compress(saved(np.tile(photo(300, 8)[-1:], (40, 5, 1))))
-    yield (
-        "block-strips-huge",
-        block.compress_array(
-            np.kron(photo(3, 16), np.ones((176, 256, 1), np.uint8))[None], level=-2048
-        ),
-    )
+    clear = pictures.Picture(photo(16, 24), photo(16, 24)[..., 0], b"a profile", gamma=100000)
+    yield "block-alpha", block.compress(clear)
+    stripes = np.frombuffer(noise(24), np.uint8).reshape(1, 8, 3)
+    yield "block-pixels", block.compress(saved(np.tile(stripes, (40, 5, 1))))
+    panels = np.kron(photo(6, 16), np.ones((176, 256, 1), np.uint8)).reshape(2, 528, 4096, 3)
+    yield "block-strips-huge", block.compress_array(panels, level=-2048)
+    harsh = np.kron(np.eye(2, dtype=np.uint8), np.full((8, 8), 255, np.uint8))[None, ..., None]
+    yield "block-escapes", block.compress_array(harsh, level=2048)
+    yield "tile-batches-long", codecs["tile"].compress_array(DIGITS[:21])
     for name in ("tile", "conv", "course"):
         yield f"{name}-latents", codecs[name].compress_array(DIGITS[:3])
 
@@ -96,7 +94,7 @@ def main():
     for name, data in refused.items():
         add(f"{name}.fewb", lambda data=data: data)
         expected.setdefault(f"{name}.fewb", None)
-    lines = PLAYS[9000:9200].splitlines()
+    lines = [*PLAYS[9000:9200].splitlines(), b"~^~"]
     frames = [frame.hex() for frame in codecs["lstm"].compress_messages(lines)]
     add(
         "lstm-messages.json",

@@ -17,6 +17,7 @@ def test_only_what_changed_runs_again(project):
     assert project.betas() == {1, 0.1, 3}
     project.set("digits.betas=[0.1]")
     assert project.repro() == ["report"] and project.betas() == {0.1}
+    assert len(list(project.root.glob("out/results/digits/b*_z*"))) == 1 and project.is_current()
 
 
 def test_users_data_stays_out_of_git_and_the_page(finished):
@@ -28,6 +29,7 @@ def test_users_data_stays_out_of_git_and_the_page(finished):
     page = finished.read("out/report/index.html").decode()
     assert 'class="passage"' not in page and 'class="viewer"' not in page and "téxt" not in page
     assert "report.show_own_data" in page
+    assert not any((finished.root / name).stat().st_mode & 0o077 for name in ("out", ".dvc/cache"))
 
 
 @pytest.mark.parametrize("branch", ["text", "digits", "photos"])
