@@ -88,7 +88,7 @@ def test_a_wide_tiff_says_what_white_is():
     wide = np.array([[0xFFFF, 0x00F0]], np.uint16)
     assert read(saved(wide, "TIFF", tiffinfo={262: 0})) == [0, 254]
     sixteen, twelve = (struct.pack("<2HIH", 258, 3, 1, bits) for bits in (16, 12))
-    assert read(saved(wide, "TIFF").replace(sixteen, twelve)) == [255, 255]
+    assert read(saved(wide, "TIFF").replace(sixteen, twelve)) == [255, 254]  # FFF, FF0
 
 
 @pytest.mark.parametrize("format", ["AVIF", "TIFF", "WEBP", "GIF", "JPEG2000"])
