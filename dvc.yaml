@@ -17,6 +17,7 @@ stages:
       - fewbits/errors.py
       - fewbits/files.py
       - fewbits/params.py
+      - fewbits/startup.py
     params: [run.seed, text.enabled, text.data, text.split]
     outs:
       - out/text/split
@@ -39,6 +40,7 @@ stages:
       - fewbits/parallel.py
       - fewbits/params.py
       - fewbits/pictures.py
+      - fewbits/startup.py
     params: [run.seed, digits.enabled, digits.data, digits.split, digits.test.max_pixels]
     outs:
       - out/digits/split
@@ -61,6 +63,7 @@ stages:
       - fewbits/parallel.py
       - fewbits/params.py
       - fewbits/pictures.py
+      - fewbits/startup.py
     params: [run.seed, photos.enabled, photos.data, photos.split, photos.test.max_pixels]
     outs:
       - out/photos/split
@@ -86,6 +89,7 @@ stages:
       - fewbits/hardware.py
       - fewbits/modelfile.py
       - fewbits/params.py
+      - fewbits/startup.py
       - fewbits/text/__init__.py
       - fewbits/text/network.py
       - fewbits/text/sampling.py
@@ -125,6 +129,7 @@ stages:
       - fewbits/parallel.py
       - fewbits/params.py
       - fewbits/simd.py
+      - fewbits/startup.py
       - fewbits/text/__init__.py
       - fewbits/text/contexts.py
       - fewbits/text/counters.py
@@ -170,6 +175,7 @@ stages:
       - fewbits/parallel.py
       - fewbits/params.py
       - fewbits/simd.py
+      - fewbits/startup.py
       - fewbits/store.py
       - fewbits/text/__init__.py
       - fewbits/text/blocks.py
@@ -206,6 +212,7 @@ stages:
       - fewbits/files.py
       - fewbits/modelfile.py
       - fewbits/params.py
+      - fewbits/startup.py
     params: [text.enabled, text.test]
     outs:
       - out/results/text/baselines.json
@@ -245,6 +252,7 @@ stages:
       - fewbits/params.py
       - fewbits/pictures.py
       - fewbits/simd.py
+      - fewbits/startup.py
       - fewbits/training/__init__.py
       - fewbits/training/checkpoint.py
       - fewbits/training/image.py
@@ -299,6 +307,7 @@ stages:
       - fewbits/params.py
       - fewbits/pictures.py
       - fewbits/simd.py
+      - fewbits/startup.py
       - fewbits/store.py
     params: [run.threads, digits.enabled, digits.test]
     outs:
@@ -327,6 +336,7 @@ stages:
       - fewbits/parallel.py
       - fewbits/params.py
       - fewbits/pictures.py
+      - fewbits/startup.py
     params: [digits.enabled, digits.test.one_stream]
     outs:
       - out/results/digits/baselines.json
@@ -366,6 +376,7 @@ stages:
       - fewbits/params.py
       - fewbits/pictures.py
       - fewbits/simd.py
+      - fewbits/startup.py
       - fewbits/training/__init__.py
       - fewbits/training/checkpoint.py
       - fewbits/training/image.py
@@ -420,6 +431,7 @@ stages:
       - fewbits/params.py
       - fewbits/pictures.py
       - fewbits/simd.py
+      - fewbits/startup.py
       - fewbits/store.py
     params: [run.threads, photos.enabled, photos.test]
     outs:
@@ -448,6 +460,7 @@ stages:
       - fewbits/parallel.py
       - fewbits/params.py
       - fewbits/pictures.py
+      - fewbits/startup.py
     params: [photos.enabled, photos.test.one_stream]
     outs:
       - out/results/photos/baselines.json
@@ -469,6 +482,7 @@ stages:
       - fewbits/files.py
       - fewbits/params.py
       - fewbits/report
+      - fewbits/startup.py
       - fewbits/tables.py
       - fewbits/version.py
     params:

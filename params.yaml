@@ -22,7 +22,7 @@ text:
     hidden: 192
     embedding: 48
   train:
-    steps: 4000
+    steps: 3200
     batch: 32
     length: 64 # bytes in each sequence of a batch
     learning_rate: 0.01
@@ -82,7 +82,7 @@ photos:
     prior_width: 128
     prior_radius: 1
   train:
-    steps: 1000
+    steps: 768
     batch: 6
     crop: 96
     rate_spread: 0.4

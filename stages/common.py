@@ -10,11 +10,13 @@ from typing import Any
 
 from fewbits import files, params
 from fewbits.console import EXPECTED, explain, show_notices
+from fewbits.startup import spare_the_collector
 
 
 def run(main: Callable[..., None], branch: str | None = None) -> None:
     """Calls main(params, *arguments), converting each argument by its annotation. The stage's
     outputs come last on the command line, after "--"."""
+    spare_the_collector()
     show_notices()
     words, mark = sys.argv[1:], sys.argv.index("--") - 1
     kinds = [each.annotation for each in inspect.signature(main).parameters.values()][1:]

@@ -8,11 +8,13 @@ import click
 
 from fewbits.cli import coding, models, project
 from fewbits.console import EXPECTED, explain, show_notices
+from fewbits.startup import spare_the_collector
 from fewbits.version import __version__
 
 
 class _Group(click.Group):
     def invoke(self, context: click.Context) -> Any:
+        spare_the_collector()
         show_notices()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that partial files are removed
         try:
