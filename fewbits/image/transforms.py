@@ -57,12 +57,13 @@ class Course(Plain):
     def __init__(self, channels: int, z_channels: int, width: int) -> None:
         super().__init__(channels, z_channels, width)
         self.encoder = nn.Sequential(
-            nn.Conv2d(channels, width, 5, 2), nn.ReLU(), nn.Conv2d(width, z_channels, 5, 2)
+            nn.Conv2d(channels, width, 5, 2), nn.SiLU(), nn.Conv2d(width, z_channels, 5, 2)
         )
         self.decoder = nn.Sequential(
             nn.ConvTranspose2d(z_channels, width, 5, 2, output_padding=1),
-            nn.ReLU(),
+            nn.SiLU(),
             nn.ConvTranspose2d(width, channels, 5, 2, output_padding=1),
+            nn.Sigmoid(),
         )
 
 
