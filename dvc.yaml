@@ -6,18 +6,13 @@ stages:
     deps:
       - ${text.data}
       - data/SHA256SUMS
-      - stages/__init__.py
       - stages/common.py
       - stages/split_text.py
       - fewbits/__init__.py
-      - fewbits/console.py
+      - fewbits/base
       - fewbits/data/__init__.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
-      - fewbits/errors.py
-      - fewbits/files.py
-      - fewbits/params.py
-      - fewbits/startup.py
     params: [run.seed, text.enabled, text.data, text.split]
     outs:
       - out/text/split
@@ -27,20 +22,14 @@ stages:
     deps:
       - ${digits.data}
       - data/SHA256SUMS
-      - stages/__init__.py
       - stages/common.py
       - stages/split_images.py
       - fewbits/__init__.py
-      - fewbits/console.py
+      - fewbits/base
       - fewbits/data/__init__.py
       - fewbits/data/images.py
+      - fewbits/data/pictures.py
       - fewbits/data/splits.py
-      - fewbits/errors.py
-      - fewbits/files.py
-      - fewbits/parallel.py
-      - fewbits/params.py
-      - fewbits/pictures.py
-      - fewbits/startup.py
     params: [run.seed, digits.enabled, digits.data, digits.split, digits.test.max_pixels]
     outs:
       - out/digits/split
@@ -50,20 +39,14 @@ stages:
     deps:
       - ${photos.data}
       - data/SHA256SUMS
-      - stages/__init__.py
       - stages/common.py
       - stages/split_images.py
       - fewbits/__init__.py
-      - fewbits/console.py
+      - fewbits/base
       - fewbits/data/__init__.py
       - fewbits/data/images.py
+      - fewbits/data/pictures.py
       - fewbits/data/splits.py
-      - fewbits/errors.py
-      - fewbits/files.py
-      - fewbits/parallel.py
-      - fewbits/params.py
-      - fewbits/pictures.py
-      - fewbits/startup.py
     params: [run.seed, photos.enabled, photos.data, photos.split, photos.test.max_pixels]
     outs:
       - out/photos/split
@@ -76,20 +59,13 @@ stages:
       out/text/training.json
     deps:
       - out/text/split
-      - stages/__init__.py
       - stages/common.py
       - stages/train_text.py
       - fewbits/__init__.py
-      - fewbits/console.py
+      - fewbits/base
       - fewbits/data/__init__.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
-      - fewbits/errors.py
-      - fewbits/files.py
-      - fewbits/hardware.py
-      - fewbits/modelfile.py
-      - fewbits/params.py
-      - fewbits/startup.py
       - fewbits/text/__init__.py
       - fewbits/text/network.py
       - fewbits/text/sampling.py
@@ -112,24 +88,15 @@ stages:
     deps:
       - out/text/split
       - out/text/network.safetensors
-      - stages/__init__.py
       - stages/common.py
       - stages/export_text.py
       - fewbits/__init__.py
+      - fewbits/base
       - fewbits/coding
-      - fewbits/console.py
       - fewbits/data/__init__.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
-      - fewbits/dense.py
-      - fewbits/errors.py
-      - fewbits/files.py
-      - fewbits/jit.py
-      - fewbits/modelfile.py
-      - fewbits/parallel.py
-      - fewbits/params.py
-      - fewbits/simd.py
-      - fewbits/startup.py
+      - fewbits/kernels
       - fewbits/text/__init__.py
       - fewbits/text/contexts.py
       - fewbits/text/counters.py
@@ -152,31 +119,15 @@ stages:
     deps:
       - out/text/split
       - out/text/model.safetensors
-      - stages/__init__.py
       - stages/common.py
       - stages/test_text.py
       - fewbits/__init__.py
-      - fewbits/codec.py
+      - fewbits/base
       - fewbits/coding
-      - fewbits/console.py
-      - fewbits/container.py
-      - fewbits/data/__init__.py
-      - fewbits/data/splits.py
-      - fewbits/data/text.py
-      - fewbits/dense.py
-      - fewbits/errors.py
-      - fewbits/evaluation/__init__.py
-      - fewbits/evaluation/information.py
-      - fewbits/evaluation/text.py
-      - fewbits/evaluation/text_baselines.py
-      - fewbits/files.py
-      - fewbits/jit.py
-      - fewbits/modelfile.py
-      - fewbits/parallel.py
-      - fewbits/params.py
-      - fewbits/simd.py
-      - fewbits/startup.py
-      - fewbits/store.py
+      - fewbits/data
+      - fewbits/evaluation
+      - fewbits/formats
+      - fewbits/kernels
       - fewbits/text/__init__.py
       - fewbits/text/blocks.py
       - fewbits/text/codec.py
@@ -197,22 +148,17 @@ stages:
     cmd: python -m stages.baselines_text out/text/split -- out/results/text/baselines.json
     deps:
       - out/text/split
-      - stages/__init__.py
       - stages/baselines_text.py
       - stages/common.py
       - fewbits/__init__.py
-      - fewbits/console.py
-      - fewbits/container.py
+      - fewbits/base
       - fewbits/data/__init__.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
-      - fewbits/errors.py
       - fewbits/evaluation/__init__.py
       - fewbits/evaluation/text_baselines.py
-      - fewbits/files.py
-      - fewbits/modelfile.py
-      - fewbits/params.py
-      - fewbits/startup.py
+      - fewbits/formats/__init__.py
+      - fewbits/formats/container.py
     params: [text.enabled, text.test]
     outs:
       - out/results/text/baselines.json
@@ -228,36 +174,21 @@ stages:
       out/digits/b${item.beta}_z${item.z}/training.json
     deps:
       - out/digits/split
-      - stages/__init__.py
       - stages/common.py
       - stages/train_images.py
       - fewbits/__init__.py
-      - fewbits/console.py
+      - fewbits/base
       - fewbits/data/__init__.py
       - fewbits/data/images.py
+      - fewbits/data/pictures.py
       - fewbits/data/splits.py
-      - fewbits/dense.py
-      - fewbits/errors.py
-      - fewbits/files.py
-      - fewbits/hardware.py
-      - fewbits/image/__init__.py
-      - fewbits/image/fixed.py
-      - fewbits/image/layers.py
-      - fewbits/image/priors.py
-      - fewbits/image/transforms.py
-      - fewbits/image/vae.py
-      - fewbits/jit.py
-      - fewbits/modelfile.py
-      - fewbits/parallel.py
-      - fewbits/params.py
-      - fewbits/pictures.py
-      - fewbits/simd.py
-      - fewbits/startup.py
+      - fewbits/kernels
       - fewbits/training/__init__.py
       - fewbits/training/checkpoint.py
       - fewbits/training/image.py
       - fewbits/training/loop.py
       - fewbits/training/optimiser.py
+      - fewbits/vae
     params: [run, digits.enabled, digits.model, digits.train]
     outs:
       - out/digits/b${item.beta}_z${item.z}/model.safetensors
@@ -277,38 +208,17 @@ stages:
       - out/digits/split
       - out/digits/b${item.beta}_z${item.z}/model.safetensors
       - out/digits/b${item.beta}_z${item.z}/training.json
-      - stages/__init__.py
       - stages/common.py
       - stages/test_images.py
       - fewbits/__init__.py
-      - fewbits/codec.py
-      - fewbits/coding/__init__.py
-      - fewbits/coding/range.py
-      - fewbits/coding/stream.py
-      - fewbits/console.py
-      - fewbits/container.py
-      - fewbits/data/__init__.py
-      - fewbits/data/images.py
-      - fewbits/data/splits.py
-      - fewbits/dense.py
-      - fewbits/errors.py
-      - fewbits/evaluation/__init__.py
-      - fewbits/evaluation/image_baselines.py
-      - fewbits/evaluation/images.py
-      - fewbits/evaluation/information.py
-      - fewbits/evaluation/latents.py
-      - fewbits/evaluation/quality.py
-      - fewbits/files.py
-      - fewbits/hardware.py
+      - fewbits/base
+      - fewbits/coding
+      - fewbits/data
+      - fewbits/evaluation
+      - fewbits/formats
       - fewbits/image
-      - fewbits/jit.py
-      - fewbits/modelfile.py
-      - fewbits/parallel.py
-      - fewbits/params.py
-      - fewbits/pictures.py
-      - fewbits/simd.py
-      - fewbits/startup.py
-      - fewbits/store.py
+      - fewbits/kernels
+      - fewbits/vae
     params: [run.threads, digits.enabled, digits.test]
     outs:
       - out/results/digits/b${item.beta}_z${item.z}.json
@@ -320,23 +230,17 @@ stages:
       -- out/results/digits/baselines.json
     deps:
       - out/digits/split
-      - stages/__init__.py
       - stages/baselines_images.py
       - stages/common.py
       - fewbits/__init__.py
-      - fewbits/console.py
+      - fewbits/base
       - fewbits/data/__init__.py
       - fewbits/data/images.py
+      - fewbits/data/pictures.py
       - fewbits/data/splits.py
-      - fewbits/errors.py
       - fewbits/evaluation/__init__.py
       - fewbits/evaluation/image_baselines.py
       - fewbits/evaluation/quality.py
-      - fewbits/files.py
-      - fewbits/parallel.py
-      - fewbits/params.py
-      - fewbits/pictures.py
-      - fewbits/startup.py
     params: [digits.enabled, digits.test.one_stream]
     outs:
       - out/results/digits/baselines.json
@@ -352,36 +256,21 @@ stages:
       out/photos/b${item.beta}_z${item.z}/training.json
     deps:
       - out/photos/split
-      - stages/__init__.py
       - stages/common.py
       - stages/train_images.py
       - fewbits/__init__.py
-      - fewbits/console.py
+      - fewbits/base
       - fewbits/data/__init__.py
       - fewbits/data/images.py
+      - fewbits/data/pictures.py
       - fewbits/data/splits.py
-      - fewbits/dense.py
-      - fewbits/errors.py
-      - fewbits/files.py
-      - fewbits/hardware.py
-      - fewbits/image/__init__.py
-      - fewbits/image/fixed.py
-      - fewbits/image/layers.py
-      - fewbits/image/priors.py
-      - fewbits/image/transforms.py
-      - fewbits/image/vae.py
-      - fewbits/jit.py
-      - fewbits/modelfile.py
-      - fewbits/parallel.py
-      - fewbits/params.py
-      - fewbits/pictures.py
-      - fewbits/simd.py
-      - fewbits/startup.py
+      - fewbits/kernels
       - fewbits/training/__init__.py
       - fewbits/training/checkpoint.py
       - fewbits/training/image.py
       - fewbits/training/loop.py
       - fewbits/training/optimiser.py
+      - fewbits/vae
     params: [run, photos.enabled, photos.model, photos.train]
     outs:
       - out/photos/b${item.beta}_z${item.z}/model.safetensors
@@ -401,38 +290,17 @@ stages:
       - out/photos/split
       - out/photos/b${item.beta}_z${item.z}/model.safetensors
       - out/photos/b${item.beta}_z${item.z}/training.json
-      - stages/__init__.py
       - stages/common.py
       - stages/test_images.py
       - fewbits/__init__.py
-      - fewbits/codec.py
-      - fewbits/coding/__init__.py
-      - fewbits/coding/range.py
-      - fewbits/coding/stream.py
-      - fewbits/console.py
-      - fewbits/container.py
-      - fewbits/data/__init__.py
-      - fewbits/data/images.py
-      - fewbits/data/splits.py
-      - fewbits/dense.py
-      - fewbits/errors.py
-      - fewbits/evaluation/__init__.py
-      - fewbits/evaluation/image_baselines.py
-      - fewbits/evaluation/images.py
-      - fewbits/evaluation/information.py
-      - fewbits/evaluation/latents.py
-      - fewbits/evaluation/quality.py
-      - fewbits/files.py
-      - fewbits/hardware.py
+      - fewbits/base
+      - fewbits/coding
+      - fewbits/data
+      - fewbits/evaluation
+      - fewbits/formats
       - fewbits/image
-      - fewbits/jit.py
-      - fewbits/modelfile.py
-      - fewbits/parallel.py
-      - fewbits/params.py
-      - fewbits/pictures.py
-      - fewbits/simd.py
-      - fewbits/startup.py
-      - fewbits/store.py
+      - fewbits/kernels
+      - fewbits/vae
     params: [run.threads, photos.enabled, photos.test]
     outs:
       - out/results/photos/b${item.beta}_z${item.z}.json
@@ -444,23 +312,17 @@ stages:
       -- out/results/photos/baselines.json
     deps:
       - out/photos/split
-      - stages/__init__.py
       - stages/baselines_images.py
       - stages/common.py
       - fewbits/__init__.py
-      - fewbits/console.py
+      - fewbits/base
       - fewbits/data/__init__.py
       - fewbits/data/images.py
+      - fewbits/data/pictures.py
       - fewbits/data/splits.py
-      - fewbits/errors.py
       - fewbits/evaluation/__init__.py
       - fewbits/evaluation/image_baselines.py
       - fewbits/evaluation/quality.py
-      - fewbits/files.py
-      - fewbits/parallel.py
-      - fewbits/params.py
-      - fewbits/pictures.py
-      - fewbits/startup.py
     params: [photos.enabled, photos.test.one_stream]
     outs:
       - out/results/photos/baselines.json
@@ -470,19 +332,14 @@ stages:
     deps:
       - out/results
       - out/text/training.json
-      - stages/__init__.py
       - stages/common.py
       - stages/report.py
       - fewbits/__init__.py
-      - fewbits/console.py
-      - fewbits/errors.py
+      - fewbits/base
       - fewbits/evaluation/__init__.py
       - fewbits/evaluation/course.py
       - fewbits/evaluation/curves.py
-      - fewbits/files.py
-      - fewbits/params.py
       - fewbits/report
-      - fewbits/startup.py
       - fewbits/tables.py
       - fewbits/version.py
     params:

@@ -6,12 +6,12 @@ import click
 
 from benchmarks.processes import PATH
 from fewbits import tables
+from fewbits.base.modelfile import ModelFile
 from fewbits.data.images import read_images
 from fewbits.evaluation import course, curves
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.quality import measure
 from fewbits.image.codec import ImageCodec
-from fewbits.modelfile import ModelFile
 
 
 @click.command(help=__doc__)

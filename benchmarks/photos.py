@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.processes import PATH
 from fewbits import tables
+from fewbits.base.modelfile import ModelFile
 from fewbits.data.images import is_image_file, read_images
 from fewbits.data.splits import list_files
 from fewbits.evaluation import curves, latents
@@ -15,7 +16,6 @@ from fewbits.evaluation.image_baselines import FORMATS, pillow_codec
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.quality import measure
 from fewbits.image.codec import ImageCodec
-from fewbits.modelfile import ModelFile
 
 
 def _excess(codec: ImageCodec, pixels: np.ndarray) -> float:

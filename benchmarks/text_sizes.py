@@ -7,9 +7,9 @@ import click
 
 from benchmarks.processes import PATH, zpaq
 from fewbits import tables
+from fewbits.base.modelfile import ModelFile
 from fewbits.evaluation.text import modes
 from fewbits.evaluation.text_baselines import baselines, round_trip
-from fewbits.modelfile import ModelFile
 from fewbits.text.codec import TextCodec
 
 

@@ -1,6 +1,6 @@
 """Times every feature through the CLI, the API and the pipeline, beside the peers.
 
-Run it in a project after `dvc repro`. The last 1 MB of TEXT is used, and PHOTOS is a folder of images."""
+Run it after `dvc repro`. It takes the last 1 MB of TEXT, and the images in the folder PHOTOS."""
 
 import functools
 import shutil
@@ -16,14 +16,15 @@ from PIL import Image
 
 from benchmarks import processes
 from benchmarks.processes import FEWBITS, PATH, Cost, timed
-from fewbits import params, tables
+from fewbits import tables
+from fewbits.base import params
+from fewbits.base.modelfile import ModelFile
 from fewbits.data.images import is_image_file, read_images
 from fewbits.data.splits import list_files
 from fewbits.evaluation import image_baselines, quality
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.text_baselines import PLAIN, Lossless, round_trip
 from fewbits.image.codec import ImageCodec
-from fewbits.modelfile import ModelFile
 from fewbits.text.codec import TextCodec
 
 Timings = Iterator[tuple[str, str, list[Cost]]]  # feature, input, and the cost of each direction

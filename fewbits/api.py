@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fewbits import store
-from fewbits.container import Header
-from fewbits.modelfile import ModelFile
+from fewbits.base.modelfile import ModelFile
+from fewbits.formats import store
+from fewbits.formats.container import Header
 
 if TYPE_CHECKING:
     from fewbits.image.codec import ImageCodec

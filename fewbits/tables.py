@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from fewbits.console import printable
+from fewbits.base.console import printable
 
 Row = Mapping[str, Any]
 

@@ -3,11 +3,11 @@
 import sys
 from pathlib import Path
 
+from fewbits.base.params import Params
 from fewbits.data.images import load_part
 from fewbits.data.splits import TRAIN, VALIDATION, Parts
 from fewbits.evaluation.image_baselines import curves, mean_image
 from fewbits.evaluation.quality import batches, measure
-from fewbits.params import Params
 from stages.common import run, write_json
 
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from fewbits.base.params import Params
 from fewbits.data.splits import TRAIN, Parts
 from fewbits.data.text import read_spread
 from fewbits.evaluation.text_baselines import PRIMER_BYTES, baselines, round_trip, size_row
-from fewbits.params import Params
 from stages.common import run, write_json
 
 

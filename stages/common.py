@@ -8,9 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fewbits import files, params
-from fewbits.console import EXPECTED, explain, show_notices
-from fewbits.startup import spare_the_collector
+from fewbits.base import files, params
+from fewbits.base.console import EXPECTED, explain, show_notices
+from fewbits.base.startup import spare_the_collector
 
 
 def run(main: Callable[..., None], branch: str | None = None) -> None:

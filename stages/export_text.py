@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from fewbits import files
+from fewbits.base import files
+from fewbits.base.modelfile import ModelFile
+from fewbits.base.params import Params
 from fewbits.data.splits import VALIDATION, Parts
 from fewbits.data.text import read_spread
-from fewbits.modelfile import ModelFile
-from fewbits.params import Params
 from fewbits.text.export import PRACTICE_BYTES, export
 from stages.common import run
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from fewbits import files
-from fewbits.params import Params
+from fewbits.base import files
+from fewbits.base.params import Params
 from fewbits.report import figures, metrics, page, results
 from fewbits.report.verdicts import verdicts
 from stages.common import run

@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
+from fewbits.base.params import Params
 from fewbits.data.images import split_images
-from fewbits.params import Params
 from stages.common import run
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from fewbits.base.params import Params
 from fewbits.data.text import split_text
-from fewbits.params import Params
 from stages.common import run
 
 

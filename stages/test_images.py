@@ -4,10 +4,10 @@ import json
 import sys
 from pathlib import Path
 
+from fewbits.base.modelfile import ModelFile
+from fewbits.base.params import Params
 from fewbits.data.images import load_part
 from fewbits.data.splits import TEST, Parts
-from fewbits.modelfile import ModelFile
-from fewbits.params import Params
 from stages.common import run, write_json
 
 

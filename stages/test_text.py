@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from fewbits.base.modelfile import ModelFile
+from fewbits.base.params import Params
 from fewbits.data.splits import Parts
 from fewbits.data.text import read_spread
 from fewbits.evaluation.text import measure
-from fewbits.modelfile import ModelFile
-from fewbits.params import Params
 from fewbits.text.codec import TextCodec
 from stages.common import run, write_json
 

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from fewbits import files
+from fewbits.base import files
+from fewbits.base.params import Params
 from fewbits.data.splits import Parts
-from fewbits.params import Params
 from stages.common import checkpoints, run, write_json
 
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from fewbits import files
+from fewbits.base import files
+from fewbits.base.modelfile import ModelFile
+from fewbits.base.params import Params
 from fewbits.data.splits import Parts
-from fewbits.modelfile import ModelFile
-from fewbits.params import Params
 from stages.common import checkpoints, run, write_json
 
 

@@ -28,7 +28,7 @@ def closure(module):
     found, waiting = set(), {path_of(module)}
     while waiting:
         found.add(path := waiting.pop())
-        packages = {folder / "__init__.py" for folder in path.parents[:-1]}
+        packages = {path_of(".".join(folder.parts)) for folder in path.parents[:-1]} - {None}
         # The top package imports the API only when a program asks for it by name.
         lazy = {Path("fewbits/api.py")} if path == Path("fewbits/__init__.py") else set()
         waiting |= (imported_by(path) | packages) - lazy - found

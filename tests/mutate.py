@@ -9,7 +9,7 @@ import psutil
 
 from fewbits import FewbitsError
 from fewbits.api import codec_for
-from fewbits.modelfile import ModelFile
+from fewbits.base.modelfile import ModelFile
 from tests.golden.check import FOLDER, decode, digest, listed
 
 

@@ -8,7 +8,7 @@ from fewbits.coding import range as range_coder
 from fewbits.coding.coders import CODERS, HUFFMAN, MAX_BYTES_PER_SYMBOL, RANGE, SHANNON, code
 from fewbits.coding.stream import Streams
 from fewbits.evaluation.information import entropy
-from fewbits.jit import kernel
+from fewbits.kernels.jit import kernel
 
 each_coder = pytest.mark.parametrize("coder", CODERS.values(), ids=CODERS)
 

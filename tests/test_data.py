@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from fewbits import FewbitsError
+from fewbits.base.params import Split
 from fewbits.data import images as images_module
 from fewbits.data.images import load_part, read_images, split_images
 from fewbits.data.splits import PARTS
 from fewbits.data.text import split_text
-from fewbits.params import Split
 from tests.samples import DIGITS, PLAYS, noise, photo, saved
 
 SPLIT = Split(validation=0.1, test=0.2, validation_files=None, test_files="test*", ood_files="far*")

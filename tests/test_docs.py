@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fewbits import params
+from fewbits.base import params
 from tests.pipeline.project import VARIABLES
 from tests.samples import ROOT
 

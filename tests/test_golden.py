@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from fewbits.container import METHODS, Header
+from fewbits.formats.container import METHODS, Header
 from tests.golden.check import check, listed
 from tests.samples import GOLDEN, ROOT
 

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 import fewbits
-from fewbits import FewbitsError, FormatError, container, pictures
+from fewbits import FewbitsError, FormatError
+from fewbits.data import pictures
 from fewbits.evaluation import latents
+from fewbits.formats import container
 from fewbits.image import model as model_module
 from fewbits.image.body import Description
 from tests.samples import DIGITS, GOLDEN, opened, photo, saved

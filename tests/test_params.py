@@ -1,6 +1,7 @@
 import pytest
 
-from fewbits import FewbitsError, params
+from fewbits import FewbitsError
+from fewbits.base import params
 from tests.samples import ROOT
 
 DEFAULTS = (ROOT / "params.yaml").read_text()

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
-from fewbits import FewbitsError, pictures
+from fewbits import FewbitsError
+from fewbits.data import pictures
 from tests.samples import opened, photo, saved
 
 IMAGE = Image.fromarray(photo())

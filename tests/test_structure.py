@@ -7,10 +7,11 @@ import yaml
 from tests.imports import ROOT, closure, imported_by
 
 STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
-# A module may import from its own folder and from the layers before its own. Any module that is
-# not named here is in the first.
+# A module may import from its own folder, and from the layers before its own.
 LAYERS = [
-    {"coding", "data"},
+    {"base", "template", "version"},
+    {"kernels", "formats", "data", "tables"},
+    {"coding", "vae"},
     {"text", "image"},
     {"api", "training", "evaluation"},
     {"report"},
@@ -22,7 +23,7 @@ LAYERS = [
 
 def place(path):
     name = Path(path.parts[path.parts[0] == "fewbits"]).stem
-    return next(((n, name) for n, layer in enumerate(LAYERS, 1) if name in layer), (0, ""))
+    return next((n, name) for n, layer in enumerate(LAYERS) if name in layer)
 
 
 def test_imports_point_one_way():
@@ -35,13 +36,15 @@ def test_imports_point_one_way():
 
 
 @pytest.mark.parametrize("name", STAGES)
-def test_a_stage_depends_on_the_code_that_it_imports_and_no_other(name):
+def test_a_stage_depends_on_the_code_that_it_imports(name):
     module = re.search(r"python -m (\S+)", STAGES[name]["cmd"])[1]
     listed = set()
     for dep in STAGES[name]["deps"]:
         if dep.startswith(("fewbits", "stages")):
             listed |= {path.relative_to(ROOT) for path in (ROOT / dep).rglob("*.py")} or {Path(dep)}
-    assert listed == closure(module)
+    assert listed >= closure(module)
+    if name.startswith("train"):  # These are slow, so an edit elsewhere must not start them.
+        assert {path.parts[1] for path in listed - closure(module)} <= {"base"}
 
 
 def test_only_the_report_depends_on_plotting_code():

@@ -5,8 +5,9 @@ import pytest
 import torch
 
 import fewbits
-from fewbits import FewbitsError, FormatError, container
-from fewbits.modelfile import ModelFile
+from fewbits import FewbitsError, FormatError
+from fewbits.base.modelfile import ModelFile
+from fewbits.formats import container
 from fewbits.text import blocks, exact, messages
 from fewbits.text import codec as codec_module
 from fewbits.text.codec import TextCodec

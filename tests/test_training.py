@@ -1,6 +1,7 @@
 import pytest
 
-from fewbits import FewbitsError, params
+from fewbits import FewbitsError
+from fewbits.base import params
 from fewbits.data.images import split_images
 from fewbits.data.text import split_text
 from fewbits.training import checkpoint, image, text

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
+from fewbits.base.console import EXPECTED, explain, show_notices
+from fewbits.base.startup import spare_the_collector
 from fewbits.cli import coding, models, project
-from fewbits.console import EXPECTED, explain, show_notices
-from fewbits.startup import spare_the_collector
 from fewbits.version import __version__
 
 

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fewbits.base.console import printable
+from fewbits.base.errors import FewbitsError, ModelError
 from fewbits.cli import streams
 from fewbits.cli.streams import PIPE, Counted
-from fewbits.console import printable
-from fewbits.errors import FewbitsError, ModelError
 
 if TYPE_CHECKING:
-    from fewbits.container import Header
+    from fewbits.formats.container import Header
 
 _SUFFIX = ".fewb"
 _ONLY_FOR = {"text": ("fast", "coder"), "image": ("effort", "size", "psnr")}
@@ -39,7 +39,7 @@ def load_model(model: str | None, keep_model: bool = True) -> Any:
             "or make one with `fewbits train text DATA -o MODEL`"
         )
     from fewbits.api import codec_for
-    from fewbits.modelfile import ModelFile
+    from fewbits.base.modelfile import ModelFile
 
     return codec_for(ModelFile.read(Path(path)), keep_model)
 
@@ -126,8 +126,8 @@ def compress(
 def _compress_image(
     codec: Any, source: Counted, sink: Counted, options: dict[str, Any], quiet: bool
 ) -> str:
-    from fewbits import pictures
-    from fewbits.container import Header
+    from fewbits.data import pictures
+    from fewbits.formats.container import Header
 
     picture = pictures.read(io.BytesIO(source.read()))
     with streams.progress_bar(None, quiet, unit=" pixels") as progress:
@@ -182,7 +182,7 @@ def decompress(
     """Restore each NAME.fewb to NAME, or an image to NAME.decoded.png.
 
     For an image, the extension given to -o chooses the format."""
-    from fewbits.container import Header
+    from fewbits.formats.container import Header
 
     names, find = _inputs(names, out, joinable=True), _codec_finder(model)
 
@@ -195,7 +195,7 @@ def decompress(
                     find(header).decode(header, source, sink, progress)
                 rate = _per_byte(source.count, sink.count)
             else:
-                from fewbits import pictures
+                from fewbits.data import pictures
 
                 format, picture = pictures.format_for(target), find(header).decode(header, source)
                 sink.write(pictures.write(picture, format))
@@ -211,7 +211,7 @@ def decompress(
 @stored_model_option
 def test(names: tuple[str, ...], model: str | None) -> None:
     """Decode each FILE and check it, writing nothing."""
-    from fewbits.container import Header
+    from fewbits.formats.container import Header
 
     find = _codec_finder(model)
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from fewbits import files
+from fewbits.base import files
+from fewbits.base.console import printable
+from fewbits.base.errors import FewbitsError
 from fewbits.cli import streams
 from fewbits.cli.coding import force_option, load_model, model_option
-from fewbits.console import printable
-from fewbits.errors import FewbitsError
 
 _PATH = click.Path(path_type=Path)
 
@@ -70,7 +70,7 @@ def generate(
 @click.argument("names", nargs=-1, required=True, metavar="FILE...")
 def info(names: tuple[str, ...]) -> None:
     """Describe a compressed file or a model, without decoding it."""
-    from fewbits.container import MAGIC
+    from fewbits.formats.container import MAGIC
 
     def work(name: str, source: Any) -> None:
         start = b"" if name == streams.PIPE else source.file.peek(9)
@@ -83,7 +83,7 @@ def info(names: tuple[str, ...]) -> None:
 
 
 def _model_facts(path: Path) -> Iterator[tuple[str, object]]:
-    from fewbits.modelfile import ModelFile
+    from fewbits.base.modelfile import ModelFile
 
     model = ModelFile.read(path)
     yield from {"kind": f"{model.kind} model", "id": model.id.hex(), **model.config}.items()
@@ -91,8 +91,8 @@ def _model_facts(path: Path) -> Iterator[tuple[str, object]]:
 
 
 def _file_facts(source: Any) -> Iterator[tuple[str, object]]:
-    from fewbits import store
-    from fewbits.container import Header
+    from fewbits.formats import store
+    from fewbits.formats.container import Header
     from fewbits.image.body import Description
     from fewbits.text.blocks import read_blocks
 

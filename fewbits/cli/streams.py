@@ -10,9 +10,9 @@ from typing import Any, BinaryIO
 
 import click
 
-from fewbits import files
-from fewbits.console import EXPECTED, explain
-from fewbits.errors import FewbitsError
+from fewbits.base import files
+from fewbits.base.console import EXPECTED, explain
+from fewbits.base.errors import FewbitsError
 
 PIPE = "-"
 _NOT_FOR_TERMINALS = "binary data is not written to a terminal; use -o FILE or a pipe"

@@ -5,7 +5,7 @@ import numpy as np
 from fewbits.coding.prefix import code_word, huffman_lengths, shannon_lengths
 from fewbits.coding.range import code_symbol
 from fewbits.coding.stream import Stream
-from fewbits.jit import inline
+from fewbits.kernels.jit import inline
 
 RANGE, HUFFMAN, SHANNON = range(3)
 CODERS = {"range": RANGE, "huffman": HUFFMAN, "shannon": SHANNON}

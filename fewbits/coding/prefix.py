@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewbits.coding.stream import DECODING, Stream, move_bits
-from fewbits.jit import routine
+from fewbits.kernels.jit import routine
 
 MAX_LENGTH = 60  # Huffman depth stays below 47 while the total is below 2³²
 

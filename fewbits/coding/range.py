@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewbits.coding.stream import DECODING, END, LOW, POSITION, RANGE, START, Stream, move_bits
-from fewbits.jit import inline, kernel
+from fewbits.kernels.jit import inline, kernel
 
 TOP = 1 << 56
 BOTTOM = 1 << 48  # the range never stays below this, which bounds the rounding loss by 2^-16

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.jit import inline
+from fewbits.kernels.jit import inline
 
 # Columns of Stream.state. POSITION counts bits, and LOW and RANGE belong to the range coder.
 DECODING, START, END, POSITION, LOW, RANGE = range(6)

@@ -1,1 +1,1 @@
-"""Reading data sets and splitting them."""
+"""Reading pictures and data sets, and splitting them."""

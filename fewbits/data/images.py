@@ -17,11 +17,11 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from fewbits import pictures
+from fewbits.base.errors import FewbitsError
+from fewbits.base.parallel import ordered_map
+from fewbits.base.params import Split
+from fewbits.data import pictures
 from fewbits.data.splits import TRAIN, VALIDATION, Parts, Source, Unit, deal, describe, find_sources
-from fewbits.errors import FewbitsError
-from fewbits.parallel import ordered_map
-from fewbits.params import Split
 
 _PICTURES = {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif"}
 _PICTURES |= {".jp2", ".ppm", ".pgm", ".pbm", ".heic", ".heif"}

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.errors import FewbitsError
-from fewbits.params import Split
+from fewbits.base.errors import FewbitsError
+from fewbits.base.params import Split
 
 TRAIN, VALIDATION, TEST = PARTS = "train", "validation", "test"
 _IDX_ENDING = "-images-idx3-ubyte"

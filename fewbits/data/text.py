@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from fewbits.base.errors import FewbitsError
+from fewbits.base.params import Split
 from fewbits.data.splits import TRAIN, VALIDATION, Parts, Source, Unit, deal, describe, find_sources
-from fewbits.errors import FewbitsError
-from fewbits.params import Split
 
 MIN_BYTES = 4096
 _BLOCKS = 40  # a single file becomes this many, so that the fractions are met to about 1%

@@ -7,8 +7,8 @@ from typing import Any
 from tqdm import tqdm
 
 from fewbits import tables
+from fewbits.base.errors import FewbitsError
 from fewbits.data.splits import list_files
-from fewbits.errors import FewbitsError
 from fewbits.evaluation import curves
 
 Result = tuple[list[dict[str, Any]], str]  # rows for CSV, and a summary to print

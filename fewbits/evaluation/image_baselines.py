@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
+from fewbits.base.parallel import ordered_map
 from fewbits.evaluation.quality import Lossy, measure
-from fewbits.parallel import ordered_map
 
 
 class Format(NamedTuple):

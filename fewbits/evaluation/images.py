@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fewbits import pictures
+from fewbits.data import pictures
 from fewbits.evaluation import image_baselines, latents, quality
 from fewbits.evaluation.image_baselines import FORMATS, to_mosaic
 from fewbits.image.codec import ImageCodec

@@ -7,7 +7,7 @@ import torch
 
 from fewbits.evaluation import information
 from fewbits.image.model import ImageModel
-from fewbits.image.vae import box_sample, squared_error, to_tensor
+from fewbits.vae.network import box_sample, squared_error, to_tensor
 
 _OFFSETS = 12  # from the rounded mean; the histograms leave out the few latents further away
 

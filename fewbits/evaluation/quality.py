@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from fewbits import pictures
+from fewbits.data import pictures
 
 _SCALE_WEIGHTS = 0.0448, 0.2856, 0.3001, 0.2363, 0.1333  # Wang, Simoncelli and Bovik, 2003
 _MIN_SIDE = 11 << 4

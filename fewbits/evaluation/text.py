@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fewbits.base.parallel import ordered_map
 from fewbits.coding.coders import CODERS
 from fewbits.evaluation import information
 from fewbits.evaluation.text_baselines import PLAIN, Lossless, round_trip, size_row
-from fewbits.parallel import ordered_map
 from fewbits.text.codec import TextCodec
 
 _PASSAGE = 500

@@ -14,8 +14,8 @@ import brotli
 import pyppmd
 import zstandard
 
-from fewbits import container
-from fewbits.errors import FewbitsError
+from fewbits.base.errors import FewbitsError
+from fewbits.formats import container
 
 PRIMER_BYTES = 1 << 22  # of the training text, for the baselines that may see it
 _PPMD_MEMORY = 256 << 20

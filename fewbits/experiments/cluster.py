@@ -11,8 +11,8 @@ import uuid
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fewbits import params
-from fewbits.errors import FewbitsError
+from fewbits.base import params
+from fewbits.base.errors import FewbitsError
 from fewbits.experiments.sweep import Outcomes, Plan, StageError, run_stage
 from fewbits.experiments.tools import dvc, git
 

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from fewbits import files, tables
-from fewbits.errors import FewbitsError
+from fewbits import tables
+from fewbits.base import files
+from fewbits.base.errors import FewbitsError
 from fewbits.evaluation import curves
 from fewbits.experiments.record import Record
 from fewbits.experiments.tools import git, require_project

@@ -10,7 +10,7 @@ import pandas
 from dvc.utils.serialize import parse_yaml
 
 from fewbits import tables
-from fewbits.errors import FewbitsError
+from fewbits.base.errors import FewbitsError
 from fewbits.evaluation.curves import Point, Row, points
 from fewbits.experiments.tools import git
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from fewbits import params, tables
-from fewbits.errors import FewbitsError
+from fewbits import tables
+from fewbits.base import params
+from fewbits.base.errors import FewbitsError
 from fewbits.evaluation import curves
 from fewbits.experiments.record import Record
 from fewbits.experiments.tools import dvc, git, require_project

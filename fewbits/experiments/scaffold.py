@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from fewbits import template
-from fewbits.errors import FewbitsError
+from fewbits.base.errors import FewbitsError
 from fewbits.experiments.tools import git
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from fewbits import params
-from fewbits.errors import FewbitsError
+from fewbits.base import params
+from fewbits.base.errors import FewbitsError
+from fewbits.base.parallel import thread_count
 from fewbits.experiments.tools import dvc, require_project
-from fewbits.parallel import thread_count
 
 Plan = Mapping[str, set[str]]  # each stage to run, and those of them that it waits for
 Outcomes = Iterator[tuple[str, BaseException | None]]

@@ -1,1 +1,1 @@
-"""The image codec: a β-VAE, its exact integer prior, and pictures as people have them."""
+"""The image codec: a β-VAE, its exact integer prior, and the body of a file."""

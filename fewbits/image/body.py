@@ -7,8 +7,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from fewbits import container, pictures
-from fewbits.errors import FewbitsError, FormatError
+from fewbits.base.errors import FewbitsError, FormatError
+from fewbits.data import pictures
+from fewbits.formats import container
 
 LEVELS_PER_OCTAVE = 1024  # a file's level sets its gain to 2^(level / this)
 MAX_LEVEL = 2 * LEVELS_PER_OCTAVE

@@ -8,17 +8,18 @@ from typing import BinaryIO
 
 import numpy as np
 
-from fewbits import container, pictures
-from fewbits.codec import Codec
-from fewbits.container import Header
-from fewbits.errors import FewbitsError, FormatError
+from fewbits.base.errors import FewbitsError, FormatError
+from fewbits.base.modelfile import ModelFile
+from fewbits.base.parallel import Progress, quietly
+from fewbits.data import pictures
+from fewbits.data.pictures import Picture
+from fewbits.formats import container
+from fewbits.formats.codec import Codec
+from fewbits.formats.container import Header
 from fewbits.image import body, targets
 from fewbits.image.body import Description
 from fewbits.image.model import ImageModel
 from fewbits.image.rounding import DEFAULT_EFFORT, MAX_EFFORT
-from fewbits.modelfile import ModelFile
-from fewbits.parallel import Progress, quietly
-from fewbits.pictures import Picture
 
 
 class ImageCodec(Codec):

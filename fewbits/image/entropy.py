@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewbits.base.errors import FormatError
+from fewbits.base.modelfile import ModelFile, damaged
 from fewbits.coding import range as range_coder
 from fewbits.coding.range import code_bit, narrow
 from fewbits.coding.stream import DECODING, END, LOW, POSITION, RANGE, Stream, Streams
-from fewbits.dense import LIMIT, Layers, affine, clamp, padded, read_layers
-from fewbits.errors import FormatError
-from fewbits.image import fixed
-from fewbits.image.fixed import BITS, CDF_SIZE, LATENT_BITS, ONE, REACH, SCALES, TOTAL_BITS
-from fewbits.jit import inline, int64, kernel, routine
-from fewbits.modelfile import ModelFile, damaged
+from fewbits.kernels.dense import LIMIT, Layers, affine, clamp, padded, read_layers
+from fewbits.kernels.jit import inline, int64, kernel, routine
+from fewbits.vae import fixed
+from fewbits.vae.fixed import BITS, CDF_SIZE, LATENT_BITS, ONE, REACH, SCALES, TOTAL_BITS
 
 MAX_LATENT = (1 << LATENT_BITS - 1) - 1
 MAX_RATIO = 1 << 18  # latents that one byte of payload can hold

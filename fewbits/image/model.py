@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from fewbits.errors import FormatError
+from fewbits.base.errors import FormatError
+from fewbits.base.modelfile import ModelFile
+from fewbits.base.parallel import Progress, ordered_map, quietly
 from fewbits.image import entropy
 from fewbits.image.body import LEVELS_PER_OCTAVE
 from fewbits.image.rounding import choose_integers
-from fewbits.image.vae import VAE, to_tensor
-from fewbits.modelfile import ModelFile
-from fewbits.parallel import Progress, ordered_map, quietly
+from fewbits.vae.network import VAE, to_tensor
 
 _TILE = 96  # latents on a side that the networks take at once, which bounds their memory
 _STRIP = 1 << 15  # positions that one stream should hold

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from fewbits import hardware
-from fewbits.image.vae import VAE, squared_error
+from fewbits.base import hardware
+from fewbits.vae.network import VAE, squared_error
 
 DEFAULT_EFFORT, MAX_EFFORT = 1, 3
 _STEPS = {2: 4, 3: 12}

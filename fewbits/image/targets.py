@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable
 
-from fewbits.errors import FewbitsError
+from fewbits.base.errors import FewbitsError
 from fewbits.image.body import LEVELS_PER_OCTAVE, MAX_LEVEL
 
 SIZE_TOLERANCE = 0.03

@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 
 from fewbits import tables
-from fewbits.console import printable
+from fewbits.base.console import printable
 from fewbits.evaluation import curves
 from fewbits.report import figures
 from fewbits.report.results import Results

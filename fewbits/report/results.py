@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fewbits.base.params import Images, Params
 from fewbits.evaluation import course, curves
 from fewbits.evaluation.curves import PHOTO_RANGE, Row, select
-from fewbits.params import Images, Params
 
 OURS = "fewbits"
 _FULL_RANGE = -math.inf, math.inf

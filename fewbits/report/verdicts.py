@@ -1,6 +1,6 @@
 """The answer in plain words, for each data set."""
 
-from fewbits.console import printable
+from fewbits.base.console import printable
 from fewbits.evaluation import curves
 from fewbits.evaluation.curves import Row
 from fewbits.report.results import ImageResults, Results, TextResults

@@ -4,8 +4,8 @@ import zlib
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from fewbits import container
-from fewbits.errors import FormatError
+from fewbits.base.errors import FormatError
+from fewbits.formats import container
 
 MAX_SIZE = 1 << 23
 MAX_RATIO = 1 << 17  # No method spends less than 2⁻¹⁴ bits on a byte.

@@ -8,13 +8,13 @@ from typing import BinaryIO, TypeVar
 
 import numpy as np
 
-from fewbits import container
-from fewbits.codec import Codec
+from fewbits.base.errors import FewbitsError
+from fewbits.base.modelfile import ModelFile
+from fewbits.base.parallel import Progress, ordered_map, quietly
 from fewbits.coding.coders import CODERS
-from fewbits.container import Header
-from fewbits.errors import FewbitsError
-from fewbits.modelfile import ModelFile
-from fewbits.parallel import Progress, ordered_map, quietly
+from fewbits.formats import container
+from fewbits.formats.codec import Codec
+from fewbits.formats.container import Header
 from fewbits.text import blocks, exact, messages
 from fewbits.text.blocks import Block
 from fewbits.text.model import TextModel

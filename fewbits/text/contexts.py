@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewbits.jit import inline, routine
+from fewbits.kernels.jit import inline, routine
 
 CONTEXTS = 20
 MATCH_ORDERS = (5, 16)  # bytes that must agree before each match model follows a candidate

@@ -6,8 +6,8 @@ A node packs a probability (16 bits), a count (8) and its last bits behind a lea
 
 import numpy as np
 
-from fewbits.jit import inline
-from fewbits.simd import prefetch
+from fewbits.kernels.jit import inline
+from fewbits.kernels.simd import prefetch
 
 BUCKET = 16
 MAX_COUNT = 255

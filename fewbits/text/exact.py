@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.dense import Layers, affine, clamp, padded, read_layers
-from fewbits.jit import inline, int64, kernel, routine
-from fewbits.modelfile import ModelFile
+from fewbits.base.modelfile import ModelFile
+from fewbits.kernels.dense import Layers, affine, clamp, padded, read_layers
+from fewbits.kernels.jit import inline, int64, kernel, routine
 
 BITS = 12  # fractional bits of states, gates' inputs and logits
 ONE = 1 << BITS

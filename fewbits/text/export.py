@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fewbits.dense import quantise
-from fewbits.modelfile import ModelFile
+from fewbits.base.modelfile import ModelFile
+from fewbits.kernels.dense import quantise
 from fewbits.text import exact, mixer
 from fewbits.text.model import TextModel
 

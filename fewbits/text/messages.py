@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from fewbits import container
+from fewbits.base.errors import FewbitsError, FormatError
+from fewbits.base.parallel import ordered_map
 from fewbits.coding.coders import MAX_BYTES_PER_SYMBOL
 from fewbits.coding.stream import Streams
-from fewbits.errors import FewbitsError, FormatError
-from fewbits.parallel import ordered_map
+from fewbits.formats import container
 from fewbits.text.blocks import check_size
 from fewbits.text.model import TextModel
 

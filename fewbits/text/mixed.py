@@ -4,7 +4,7 @@ import numpy as np
 
 from fewbits.coding.range import code_bit
 from fewbits.coding.stream import Stream
-from fewbits.jit import inline, int64, kernel, routine
+from fewbits.kernels.jit import inline, int64, kernel, routine
 from fewbits.text import counters
 from fewbits.text.contexts import CONTEXTS, combine, follow_matches, hash_contexts, observe
 from fewbits.text.exact import Lanes, Network, advance, frequencies

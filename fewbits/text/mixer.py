@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.dense import aligned, aligned_zeros, clamp
-from fewbits.jit import inline, int32
-from fewbits.modelfile import ModelFile
+from fewbits.base.modelfile import ModelFile
+from fewbits.kernels.dense import aligned, aligned_zeros, clamp
+from fewbits.kernels.jit import inline, int32
 from fewbits.text.contexts import CONTEXTS, MATCH_ORDERS
 from fewbits.text.counters import BUCKET, HISTORIES
 

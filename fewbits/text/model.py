@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fewbits.base.errors import FormatError
+from fewbits.base.modelfile import ModelFile
+from fewbits.base.parallel import Progress, quietly
 from fewbits.coding import prefix
 from fewbits.coding import range as range_coder
 from fewbits.coding.coders import CODERS, MAX_BYTES_PER_SYMBOL, RANGE
 from fewbits.coding.stream import Streams
-from fewbits.errors import FormatError
-from fewbits.modelfile import ModelFile
-from fewbits.parallel import Progress, quietly
 from fewbits.text import exact, mixed, plain
 from fewbits.text.contexts import LANE
 from fewbits.text.mixer import Mixer, read_mixer, start_mixer

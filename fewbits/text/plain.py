@@ -4,7 +4,7 @@ import numpy as np
 
 from fewbits.coding.coders import code
 from fewbits.coding.stream import Stream, Streams
-from fewbits.jit import int64, kernel
+from fewbits.kernels.jit import int64, kernel
 from fewbits.text.exact import Lanes, Network, advance, frequencies
 
 

@@ -12,7 +12,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from fewbits import files
+from fewbits.base import files
 
 
 class Checkpoint:

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from fewbits.base.params import Images, Run
 from fewbits.data.images import load_part
 from fewbits.data.splits import TRAIN, VALIDATION, Parts
-from fewbits.image.vae import VAE, to_tensor
-from fewbits.params import Images, Run
 from fewbits.training import loop
+from fewbits.vae.network import VAE, to_tensor
 
 _ROUNDED_FROM = 0.88  # of training; then the decoder and the prior adapt to true rounding
 _SAMPLE_PIXELS = 1 << 20

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from fewbits import hardware
-from fewbits.errors import FewbitsError
-from fewbits.params import Run, Train
+from fewbits.base import hardware
+from fewbits.base.errors import FewbitsError
+from fewbits.base.params import Run, Train
 from fewbits.training.checkpoint import Checkpoint
 from fewbits.training.optimiser import Adam, Muon
 

@@ -5,12 +5,13 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from fewbits import params, template
+from fewbits import template
+from fewbits.base import params
+from fewbits.base.errors import FewbitsError
+from fewbits.base.modelfile import ModelFile
 from fewbits.data.images import load_part, split_images
 from fewbits.data.splits import TRAIN, VALIDATION
 from fewbits.data.text import read_spread, split_text
-from fewbits.errors import FewbitsError
-from fewbits.modelfile import ModelFile
 
 _SMALL_SIDE = 64  # Images up to this size take the digits' settings, and others the photos'.
 _SECTIONS = "run", "text", "digits", "photos"

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from fewbits.base.params import Run, Text
 from fewbits.data.splits import Parts
 from fewbits.data.text import read_spread
-from fewbits.params import Run, Text
 from fewbits.text.network import CharRNN
 from fewbits.text.sampling import sample
 from fewbits.training import loop

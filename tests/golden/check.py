@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import fewbits
-from fewbits import pictures
+from fewbits.data import pictures
 
 FOLDER = Path(__file__).parent
 

@@ -4,9 +4,10 @@ import json
 
 import numpy as np
 
-from fewbits import container, pictures
 from fewbits.api import codec_for
-from fewbits.modelfile import ModelFile
+from fewbits.base.modelfile import ModelFile
+from fewbits.data import pictures
+from fewbits.formats import container
 from fewbits.training.standalone import train_model
 from tests.golden.check import decode, digest
 from tests.samples import DIGITS, GOLDEN, PLAYS, PROSE, ROOT, noise, photo, saved

@@ -2,7 +2,7 @@
 
 import torch
 
-from fewbits.errors import FewbitsError
+from fewbits.base.errors import FewbitsError
 
 
 def choose_device(name: str) -> torch.device:

@@ -18,7 +18,7 @@ from numba.core import event
 from numba.core.caching import UserWideCacheLocator
 
 # Every file that holds a kernel, or a constant that one freezes.
-_SOURCES = "jit.py", "simd.py", "dense.py", "coding/*.py", "text/*.py", "image/*.py"
+_SOURCES = "kernels/*.py", "coding/*.py", "text/*.py", "image/*.py", "vae/fixed.py"
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Numba compiles a callee again for each constant or narrow integer passed to it, unless it is cast.
 int64 = cast(Callable[[Any], int], np.int64)
@@ -27,7 +27,7 @@ int32 = cast(Callable[[Any], int], np.int32)
 
 @cache
 def _sources_digest() -> str:
-    paths = sorted(path for pattern in _SOURCES for path in Path(__file__).parent.glob(pattern))
+    paths = sorted(path for pattern in _SOURCES for path in Path(__file__).parents[1].glob(pattern))
     sources = b"".join(map(Path.read_bytes, paths))
     return hashlib.sha256(numba.__version__.encode() + sources).hexdigest()[:16]
 

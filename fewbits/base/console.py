@@ -3,7 +3,7 @@
 import errno
 import logging
 
-from fewbits.errors import FewbitsError
+from fewbits.base.errors import FewbitsError
 
 EXPECTED = FewbitsError, OSError, MemoryError
 _CURES = {

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fewbits.hardware import full_precision
-from fewbits.image.layers import Down, Edges, Pointwise, Residual, Up, conv, describe, silenced
+from fewbits.base.hardware import full_precision
+from fewbits.vae.layers import Down, Edges, Pointwise, Residual, Up, conv, describe, silenced
 
 
 class Transform(nn.Module):

@@ -4,8 +4,8 @@ import zlib
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from fewbits import modelfile
-from fewbits.errors import FormatError
+from fewbits.base import modelfile
+from fewbits.base.errors import FormatError
 
 MAGIC = b"\xfeWB\x1a"
 VERSION = 1

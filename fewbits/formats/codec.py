@@ -3,10 +3,10 @@
 import io
 from typing import BinaryIO
 
-from fewbits import store
-from fewbits.container import Header
-from fewbits.errors import ModelError
-from fewbits.modelfile import ModelFile
+from fewbits.base.errors import ModelError
+from fewbits.base.modelfile import ModelFile
+from fewbits.formats import store
+from fewbits.formats.container import Header
 
 
 class Codec:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from fewbits.errors import FewbitsError
+from fewbits.base.errors import FewbitsError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fewbits.errors import FewbitsError
-from fewbits.image import fixed
-from fewbits.image.priors import PRIORS
-from fewbits.image.transforms import TRANSFORMS
-from fewbits.modelfile import ModelFile, damaged
+from fewbits.base.errors import FewbitsError
+from fewbits.base.modelfile import ModelFile, damaged
+from fewbits.vae import fixed
+from fewbits.vae.priors import PRIORS
+from fewbits.vae.transforms import TRANSFORMS
 
 
 def to_tensor(pixels: np.ndarray) -> Tensor:

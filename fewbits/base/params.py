@@ -8,7 +8,7 @@ import pydantic
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from fewbits.errors import FewbitsError
+from fewbits.base.errors import FewbitsError
 
 
 def _not_a_switch(value: object) -> object:

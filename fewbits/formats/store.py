@@ -6,9 +6,9 @@ from pathlib import Path
 
 import platformdirs
 
-from fewbits import files
-from fewbits.errors import ModelError
-from fewbits.modelfile import ModelFile
+from fewbits.base import files
+from fewbits.base.errors import ModelError
+from fewbits.base.modelfile import ModelFile
 
 log = logging.getLogger(__name__)
 

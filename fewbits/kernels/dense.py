@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.jit import inline, routine
-from fewbits.modelfile import ModelFile
-from fewbits.simd import TILE, multiply_four, multiply_one
+from fewbits.base.modelfile import ModelFile
+from fewbits.kernels.jit import inline, routine
+from fewbits.kernels.simd import TILE, multiply_four, multiply_one
 
 SCALE_BITS = 28
 LIMIT = 1 << 24  # outputs saturate here, so that adding a few of them stays inside int32

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
-from fewbits.errors import FewbitsError
+from fewbits.base.errors import FewbitsError
 
 MAX_PIXELS = 80_000_000
 MAX_SIDE = 65535

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from fewbits.errors import ModelError
+from fewbits.base.errors import ModelError
 
 VERSION = 1
 ID_BYTES = 6

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fewbits.dense import quantise
-from fewbits.hardware import full_precision
-from fewbits.image import fixed
-from fewbits.image.layers import describe
+from fewbits.base.hardware import full_precision
+from fewbits.kernels.dense import quantise
+from fewbits.vae import fixed
+from fewbits.vae.layers import describe
 
 FLOOR = 2.0**-24  # under every probability, as in the coder's tables
 

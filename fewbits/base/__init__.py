@@ -1,0 +1,1 @@
+"""What every stage uses: errors, params, files, threads and model files."""

@@ -1,0 +1,1 @@
+"""What the text and image codecs share: the container, and the store of models."""
