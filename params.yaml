@@ -54,7 +54,7 @@ digits:
     prior_width: 64
     prior_radius: 2 # how far the context prior looks, in latents
   train:
-    steps: 512
+    steps: 448
     batch: 256
     crop: 64 # larger images are cut to this many pixels a side
     rate_spread: 0.0 # also train at gains from exp(-this) to exp(this), for --size and --psnr
@@ -82,7 +82,7 @@ photos:
     prior_width: 128
     prior_radius: 1
   train:
-    steps: 768
+    steps: 576
     batch: 6
     crop: 96
     rate_spread: 0.4

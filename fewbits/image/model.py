@@ -16,7 +16,8 @@ from fewbits.image.rounding import choose_integers
 from fewbits.vae.network import VAE, to_tensor
 
 _TILE = 96  # latents on a side that the networks take at once, which bounds their memory
-_STRIP = 1 << 15  # positions that one stream should hold
+_STRIP = 64  # the most rows of latents in one stream
+_SMALL = 4096  # An image with fewer positions is not worth two threads.
 
 
 class Span(NamedTuple):
@@ -90,7 +91,7 @@ class ImageModel:
     def strips(shape: tuple[int, ...]) -> list[slice]:
         """Part of the format: the runs of latent rows that are coded apart, on separate threads."""
         _, rows, columns, _ = shape
-        height = max(64, _STRIP // columns)
+        height = rows if rows * columns < _SMALL else min(_STRIP, -(-rows // 2))
         return [slice(top, min(top + height, rows)) for top in range(0, rows, height)]
 
     def encode(self, z: np.ndarray) -> list[bytes]:

@@ -134,7 +134,7 @@ class Block(Transform):
         thin = max(width // 3, 2)
         self.edges = Edges(channels, thin, 2)
         self.filter = nn.Sequential(
-            *(nn.ReLU(), conv(thin, thin), nn.ReLU(), conv(thin, thin), nn.ReLU()),
+            *(nn.ReLU(True), conv(thin, thin), nn.ReLU(True), conv(thin, thin), nn.ReLU(True)),
             silenced(Up(thin, channels, 2)),
         )
 
