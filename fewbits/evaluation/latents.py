@@ -12,9 +12,14 @@ from fewbits.vae.network import box_sample, squared_error, to_tensor
 _OFFSETS = 12  # from the rounded mean; the histograms leave out the few latents further away
 
 
-@torch.no_grad()
 def bits(model: ImageModel, z: np.ndarray) -> np.ndarray:
-    """What the float prior charges for each of these integer latents."""
+    """What the float prior charges for each of these integer latents, given the context that a
+    decoder has: none from another strip."""
+    return np.concatenate([_strip_bits(model, z[:, rows]) for rows in model.strips(z.shape)], 1)
+
+
+@torch.no_grad()
+def _strip_bits(model: ImageModel, z: np.ndarray) -> np.ndarray:
     out = np.empty(z.shape, np.float32)
     for batch, (down, across), _ in model.tiles(z.shape):
         tile = torch.from_numpy(z[batch, down.read, across.read]).float().permute(0, 3, 1, 2)
