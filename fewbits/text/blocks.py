@@ -63,4 +63,5 @@ def cut(source: BinaryIO, size: int, least: int) -> Iterator[tuple[bytes, bool]]
         yield window[half:], not ahead
         if not ahead:
             return
+        del window  # before the next one is read
         window = ahead + container.read_up_to(source, 2 * size - 1)

@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 
 # The longest and the shortest blocks. Mixed mode learns within a block, so it wants long ones,
 # and these are the longest that keep a pipe under 600 MB.
-_MIXED_BLOCKS, _PLAIN_BLOCKS = (5 << 20, 1 << 20), (1 << 19, 1 << 16)
+_MIXED_BLOCKS, _PLAIN_BLOCKS = (5_000_000, 1 << 20), (1 << 19, 1 << 16)
 _MIXED_THREADS = 2  # Each holds up to 180 MB of tables.
 
 
