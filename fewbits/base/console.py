@@ -9,6 +9,7 @@ EXPECTED = FewbitsError, OSError, MemoryError
 _CURES = {
     errno.ENOENT: "check the path",
     errno.EACCES: "check its permissions",
+    errno.EAGAIN: "use a blocking one",
     errno.EISDIR: "name a file",
     errno.ENOSPC: "free some space",
     errno.EROFS: "choose another place",

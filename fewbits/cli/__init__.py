@@ -8,7 +8,7 @@ import click
 
 from fewbits.base.console import EXPECTED, explain, show_notices
 from fewbits.base.startup import spare_the_collector
-from fewbits.cli import coding, models, project
+from fewbits.cli import coding, models, project, streams
 from fewbits.version import __version__
 
 
@@ -16,6 +16,7 @@ class _Group(click.Group):
     def invoke(self, context: click.Context) -> Any:
         spare_the_collector()
         show_notices()
+        streams.guard_standard_output()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that partial files are removed
         try:
             return super().invoke(context)

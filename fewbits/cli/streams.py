@@ -1,6 +1,7 @@
 """Inputs and outputs as zstd treats them: files or pipes, and nothing overwritten by accident."""
 
 import contextlib
+import io
 import os
 import stat
 import sys
@@ -13,6 +14,7 @@ import click
 from fewbits.base import files
 from fewbits.base.console import EXPECTED, explain
 from fewbits.base.errors import FewbitsError
+from fewbits.base.transfer import read_up_to, write_all
 
 PIPE = "-"
 _NOT_FOR_TERMINALS = "binary data is not written to a terminal; use -o FILE or a pipe"
@@ -25,14 +27,14 @@ class Counted:
         self.file, self.count = file, 0
 
     def read(self, size: int = -1) -> bytes:
-        data = self.file.read(size) if self.file else b""
+        data = read_up_to(self.file, sys.maxsize if size < 0 else size) if self.file else b""
         self.count += len(data)
         return data
 
     def write(self, data: bytes) -> None:
         self.count += len(data)
         if self.file:
-            self.file.write(data)
+            write_all(self.file, data)
 
     def status(self) -> os.stat_result | None:
         """That of a regular file; a pipe has no size or permissions to pass on."""
@@ -45,6 +47,24 @@ class _Terminal(Counted):
         if b"\0" in data:
             raise FewbitsError(_NOT_FOR_TERMINALS)
         super().write(data)
+
+
+class _WholeWrites(io.FileIO):
+    def __init__(self, descriptor: int) -> None:
+        super().__init__(descriptor, "w", closefd=False)
+        self._raw = io.FileIO(descriptor, "w", closefd=False)
+
+    def write(self, data: Any, /) -> int:
+        write_all(self._raw, data)
+        return len(data)
+
+
+def guard_standard_output() -> None:
+    """Python's own drops the rest of a short write under PYTHONUNBUFFERED, and otherwise may meet
+    a full disk only on its way out."""
+    if (out := sys.stdout) and out is sys.__stdout__:
+        whole = _WholeWrites(out.fileno())
+        sys.stdout = io.TextIOWrapper(whole, out.encoding, out.errors, write_through=True)
 
 
 def for_each(names: Sequence[str], work: Callable[[str, Any], None]) -> None:

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from fewbits.base import modelfile
 from fewbits.base.errors import FormatError
+from fewbits.base.transfer import read_up_to
 
 MAGIC = b"\xfeWB\x1a"
 VERSION = 1
@@ -75,15 +76,6 @@ def read_sized(source: BinaryIO, limit: int) -> bytes:
     return read_exactly(source, read_varint(source, limit))
 
 
-def read_up_to(source: BinaryIO, size: int) -> bytes:
-    """In pieces, so that a false size allocates no more than the input really holds."""
-    pieces = []
-    while size and (piece := source.read(min(size, 1 << 20))):
-        pieces.append(piece)
-        size -= len(piece)
-    return b"".join(pieces)
-
-
 def read_exactly(source: BinaryIO, size: int) -> bytes:
     data = read_up_to(source, size)
     if len(data) < size:
@@ -101,5 +93,5 @@ def verify(checksum: int, stored: bytes) -> None:
 
 
 def expect_end(source: BinaryIO) -> None:
-    if source.read(1):
+    if read_up_to(source, 1):
         raise FormatError("other data follows the end of the file; keep each .fewb file apart")

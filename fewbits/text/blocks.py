@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
 from fewbits.base.errors import FormatError
+from fewbits.base.transfer import read_up_to
 from fewbits.formats import container
 
 MAX_SIZE = 1 << 23
@@ -54,9 +55,9 @@ def read_blocks(source: BinaryIO) -> Iterator[Block]:
 def cut(source: BinaryIO, size: int, least: int) -> Iterator[tuple[bytes, bool]]:
     """Pieces of up to `size` bytes, each with whether it is the last. They come in equal pairs
     to keep two cores busy, unless that would make them shorter than `least`."""
-    window = container.read_up_to(source, 2 * size)
+    window = read_up_to(source, 2 * size)
     while True:
-        ahead = source.read(1) if len(window) == 2 * size else b""
+        ahead = read_up_to(source, 1) if len(window) == 2 * size else b""
         half = len(window) // 2 if len(window) >= 2 * least else 0
         if half:
             yield window[:half], False
@@ -64,4 +65,4 @@ def cut(source: BinaryIO, size: int, least: int) -> Iterator[tuple[bytes, bool]]
         if not ahead:
             return
         del window  # before the next one is read
-        window = ahead + container.read_up_to(source, 2 * size - 1)
+        window = ahead + read_up_to(source, 2 * size - 1)

@@ -11,6 +11,7 @@ import numpy as np
 from fewbits.base.errors import FewbitsError
 from fewbits.base.modelfile import ModelFile
 from fewbits.base.parallel import Progress, ordered_map, quietly
+from fewbits.base.transfer import write_all
 from fewbits.coding.coders import CODERS
 from fewbits.formats import container
 from fewbits.formats.codec import Codec
@@ -90,11 +91,12 @@ class TextCodec(Codec):
             text, last = piece
             return text, min(text, self.model.encode(text, method, report), key=len), last
 
-        sink.write(header.pack())
+        write_all(sink, header.pack())
         pieces = blocks.cut(source, *(_MIXED_BLOCKS if method == "mixed" else _PLAIN_BLOCKS))
         for text, payload, last in _in_threads(encode, pieces, method, progress):
             checksum = blocks.next_checksum(checksum, text, last)
-            sink.write(Block(len(text), payload, last, container.pack_checksum(checksum)).pack())
+            block = Block(len(text), payload, last, container.pack_checksum(checksum))
+            write_all(sink, block.pack())
 
     def decompress_stream(self, source: BinaryIO, sink: BinaryIO) -> None:
         """Writes each block once it has passed its check."""
@@ -115,7 +117,7 @@ class TextCodec(Codec):
         for block, text in _in_threads(decode, blocks.read_blocks(source), method, progress):
             checksum = blocks.next_checksum(checksum, text, block.last)
             container.verify(checksum, block.checksum)
-            sink.write(text)
+            write_all(sink, text)
 
     def compress_messages(self, texts: Iterable[bytes]) -> list[bytes]:
         """A frame for each short message. Frames do not name their model: keep `id` with them."""
