@@ -133,6 +133,20 @@ def test_a_frame_catches_damage_and_the_wrong_model(text_codec):
         text_codec.compress_messages([bytes(messages.MAX_SIZE + 1)])
 
 
+def test_joined_frames_are_refused(text_codec):
+    texts = [*PLAYS[:3000].splitlines(), b"", noise(9)]
+    frames = text_codec.compress_messages(texts)
+    for frame in frames:
+        for more in (frames[9], b"\0"):
+            with pytest.raises(FormatError, match="frame 0"):
+                text_codec.decompress_messages([frame + more])
+
+
+def test_a_message_may_be_any_buffer(text_codec):
+    wide = np.frombuffer(PLAYS[:400], np.uint32)
+    assert text_codec.decompress_messages(text_codec.compress_messages([wide])) == [PLAYS[:400]]
+
+
 def test_generating_follows_the_prime_the_seed_and_the_temperature(text_codec):
     first, again, other = (text_codec.generate(b"KING", 60, 1.0, seed) for seed in (1, 1, 2))
     assert first == again != other and first.startswith(b"KING") and len(first) == 64

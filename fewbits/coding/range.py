@@ -2,18 +2,29 @@
 
 import numpy as np
 
-from fewbits.coding.stream import DECODING, END, LOW, POSITION, RANGE, START, Stream, move_bits
+from fewbits.coding.stream import (
+    DECODING,
+    END,
+    LOW,
+    POSITION,
+    RANGE,
+    START,
+    Stream,
+    Streams,
+    move_bits,
+)
 from fewbits.kernels.jit import inline, kernel
 
 TOP = 1 << 56
 BOTTOM = 1 << 48  # the range never stays below this, which bounds the rounding loss by 2^-16
+_WINDOW = 7  # bytes that a decoder reads before its first symbol
 
 
 @kernel
 def begin(buffer: np.ndarray, states: np.ndarray) -> None:
     for state in states:
         state[RANGE] = TOP
-        for _ in range(7 * state[DECODING]):
+        for _ in range(_WINDOW * state[DECODING]):
             state[LOW] = state[LOW] << 8 | move_bits(Stream(buffer, state), 0, 8)
 
 
@@ -23,6 +34,12 @@ def finish(buffer: np.ndarray, states: np.ndarray) -> None:
     for state in states:
         if not state[DECODING]:
             narrow(Stream(buffer, state), BOTTOM - 1, BOTTOM - 1)
+
+
+def unread(streams: Streams) -> np.ndarray:
+    """The bytes of each decoded stream that follow the last one that its encoder wrote."""
+    sizes = streams.states[:, END] - streams.states[:, START]
+    return np.asarray(sizes - (streams.lengths() - _WINDOW + 1))
 
 
 @inline

@@ -122,7 +122,7 @@ class TextCodec(Codec):
     def compress_messages(self, texts: Iterable[bytes]) -> list[bytes]:
         """A frame for each short message. Frames do not name their model: keep `id` with them."""
         self._secure_model()
-        return messages.compress(self.model, list(texts))
+        return messages.compress(self.model, [bytes(memoryview(text)) for text in texts])
 
     def decompress_messages(self, frames: Sequence[bytes]) -> list[bytes]:
         return messages.decompress(self.model, frames)

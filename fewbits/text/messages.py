@@ -9,6 +9,7 @@ import numpy as np
 
 from fewbits.base.errors import FewbitsError, FormatError
 from fewbits.base.parallel import ordered_map
+from fewbits.coding import range as range_coder
 from fewbits.coding.coders import MAX_BYTES_PER_SYMBOL
 from fewbits.coding.stream import Streams
 from fewbits.formats import container
@@ -65,13 +66,19 @@ def decompress(model: TextModel, frames: Sequence[bytes]) -> list[bytes]:
             check_size(size, bodies[-1])
         except FormatError:
             raise _refusal(index) from None
-        if len(bodies[-1]) != size:
+        if len(bodies[-1]) > size:
+            raise _refusal(index)
+        if len(bodies[-1]) < size:
             sizes[index] = size
 
     def decode(batch: list[int], bounds: np.ndarray) -> list[bytes]:
         text = np.zeros(bounds[-1], np.uint8)
+        streams = Streams.for_reading([bodies[index] for index in batch])
         with contextlib.suppress(FormatError):  # The checks below name the frame.
-            model.code_lanes(text, bounds, Streams.for_reading([bodies[index] for index in batch]))
+            model.code_lanes(text, bounds, streams)
+        for index, spare in zip(batch, range_coder.unread(streams), strict=True):
+            if spare > 0:
+                raise _refusal(index)
         return [piece.tobytes() for piece in np.split(text, bounds[1:-1])]
 
     decoded = dict(enumerate(bodies)) | dict(_in_lanes(sizes, decode))
@@ -83,5 +90,6 @@ def decompress(model: TextModel, frames: Sequence[bytes]) -> list[bytes]:
 
 def _refusal(index: int) -> FormatError:
     return FormatError(
-        f"frame {index} is damaged or from another model; use the model that made it"
+        f"frame {index} is damaged, joined to another, or from another model; "
+        "give each frame by itself to the model that made it"
     )
