@@ -65,7 +65,7 @@ def test_nothing_is_overwritten_without_force(cli, packed):
     Path("a").write_bytes(b"newer")
     cli("decompress", "a.fewb", fails="already exists")
     cli("compress", "a", "-m", "text", fails="already exists")
-    cli("compress", "a", "-m", "text", "-f", "-o", "./a", fails="the input itself")
+    cli("compress", "a", "-m", "text", "-f", "-o", "./a", fails="is an input")
     cli("train", "text", "a", "-o", "text", fails="already exists")
     cli("init", ".", fails="not an empty folder")
     assert Path("a").read_bytes() == b"newer"

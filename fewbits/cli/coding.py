@@ -13,6 +13,7 @@ import click
 from fewbits.base.console import printable
 from fewbits.base.errors import FewbitsError, ModelError
 from fewbits.cli import streams
+from fewbits.cli.outputs import Outputs
 from fewbits.cli.streams import PIPE, Counted
 
 if TYPE_CHECKING:
@@ -106,13 +107,14 @@ def compress(
     for kind, keys in _ONLY_FOR.items():
         if kind != codec.file.kind and (wrong := options.keys() & keys):
             raise FewbitsError(f"--{min(wrong)} needs a model for {kind}; leave it out")
+    outputs = Outputs(force, names, model)
 
     def work(name: str, source: Counted) -> None:
         target = out or (PIPE if name == PIPE else name + _SUFFIX)
-        with streams.output(target, source, force, binary=True) as sink:
+        with outputs.open(target, like := source.descriptor()) as sink:
             if codec.file.kind == "text":
-                status = source.status()
-                with streams.progress_bar(status and status.st_size, quiet) as progress:
+                size = None if like is None else os.fstat(like).st_size
+                with streams.progress_bar(size, quiet) as progress:
                     codec.compress_stream(source, sink, progress=progress, **options)
                 rate = _per_byte(sink.count, source.count)
             else:
@@ -185,11 +187,12 @@ def decompress(
     from fewbits.formats.container import Header
 
     names, find = _inputs(names, out, joinable=True), _codec_finder(model)
+    outputs = Outputs(force, names, model)
 
     def work(name: str, source: Any) -> None:
         header = Header.read(source)
         target = out or _plain_name(name, header.kind)
-        with streams.output(target, source, force, binary=header.kind == "image") as sink:
+        with outputs.open(target, source.descriptor(), binary=header.kind == "image") as sink:
             if header.kind == "text":
                 with streams.progress_bar(None, quiet or target == PIPE) as progress:
                     find(header).decode(header, source, sink, progress)

@@ -2,44 +2,53 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-from fewbits.base import files
 from fewbits.base.console import printable
 from fewbits.base.errors import FewbitsError
 from fewbits.cli import streams
 from fewbits.cli.coding import force_option, load_model, model_option
+from fewbits.cli.outputs import Outputs
 
 _PATH = click.Path(path_type=Path)
+
+
+def _data_files(kind: str, roots: Iterable[Path]) -> list[Path]:
+    """The files that are named, and those of a folder that will be read."""
+    from fewbits.data.images import is_image_file
+    from fewbits.data.splits import list_files
+
+    return [
+        path
+        for root in roots
+        for path in list_files(root)
+        if kind == "text" or path == root or is_image_file(path)
+    ]
 
 
 @click.command()
 @click.argument("kind", type=click.Choice(["text", "image"]))
 @click.argument("data", nargs=-1, required=True, type=_PATH)
-@click.option("-o", "--out", required=True, type=_PATH, help="The model file to write.")
+@click.option("-o", "--out", required=True, help="The model file to write.")
 @click.option(
     "--set", "settings", multiple=True, metavar="KEY=VALUE", help="As in train.steps=500."
 )
 @force_option
 def train(
-    kind: str, data: tuple[Path, ...], out: Path, settings: tuple[str, ...], force: bool
+    kind: str, data: tuple[Path, ...], out: str, settings: tuple[str, ...], force: bool
 ) -> None:
     """Train a model on the files and folders DATA."""
-    streams.refuse_existing(out, force)
-    if out.is_dir():
-        raise FewbitsError(f"{out} is a folder; name a file for the model")
-    # Opened first, so that a folder that cannot be written costs no training. Only the owner may
+    # Opened first, so that a place that cannot be written costs no training. Only the owner may
     # read it, as a model can repeat its data.
-    with files.atomic(out, mode=0o600) as file:
+    with Outputs(force, _data_files(kind, data)).open(out, mode=0o600) as file:
         from fewbits.training.standalone import train_model
 
         model = train_model(kind, data, settings)
         file.write(model.data)
-        streams.refuse_existing(out, force)
     click.echo(
         printable(f"{out}: {kind} model {model.id.hex()}, {len(model.data):,} bytes"), err=True
     )
@@ -120,23 +129,24 @@ def _file_facts(source: Any) -> Iterator[tuple[str, object]]:
 @click.option(
     "--train", "training", type=_PATH, help="Training text, for baselines that can use it."
 )
-@click.option("--csv", type=_PATH, help="Also write the rows to this file.")
+@click.option("--csv", help="Also write the rows to this file.")
 @force_option
 def bench(
-    paths: tuple[Path, ...], model: str | None, training: Path | None, csv: Path | None, force: bool
+    paths: tuple[Path, ...], model: str | None, training: Path | None, csv: str | None, force: bool
 ) -> None:
     """Compare a model with the classical codecs on your files. Every result is decoded."""
-    if csv:
-        streams.refuse_existing(csv, force)
     codec = load_model(model, keep_model=False)
     from fewbits import tables
     from fewbits.evaluation import bench
 
-    compare = bench.text if codec.file.kind == "text" else bench.images
-    rows, summary = compare(codec, paths, training)
-    click.echo(summary)
-    if csv:
-        files.write(csv, tables.to_csv(rows))
+    outputs = Outputs(
+        force, _data_files(codec.file.kind, [*paths, *filter(None, [training])]), model
+    )
+    with outputs.open(csv or os.devnull, binary=False) as file:
+        compare = bench.text if codec.file.kind == "text" else bench.images
+        rows, summary = compare(codec, paths, training)
+        click.echo(summary, err=csv == streams.PIPE)
+        file.write(tables.to_csv(rows))
 
 
 COMMANDS = [train, generate, info, bench]

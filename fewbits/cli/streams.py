@@ -1,4 +1,4 @@
-"""Inputs and outputs as zstd treats them: files or pipes, and nothing overwritten by accident."""
+"""Inputs as zstd treats them, files or pipes, and the progress of their bytes."""
 
 import contextlib
 import io
@@ -6,47 +6,38 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
 
-from fewbits.base import files
 from fewbits.base.console import EXPECTED, explain
 from fewbits.base.errors import FewbitsError
 from fewbits.base.transfer import read_up_to, write_all
 
 PIPE = "-"
-_NOT_FOR_TERMINALS = "binary data is not written to a terminal; use -o FILE or a pipe"
 
 
 class Counted:
-    """Counts the bytes that pass through a file."""
+    """Counts the bytes that pass through a file. With no file, they are thrown away."""
 
     def __init__(self, file: BinaryIO | None) -> None:
         self.file, self.count = file, 0
 
-    def read(self, size: int = -1) -> bytes:
-        data = read_up_to(self.file, sys.maxsize if size < 0 else size) if self.file else b""
+    def read(self, size: int = sys.maxsize) -> bytes:
+        data = read_up_to(self.file, size) if self.file else b""
         self.count += len(data)
         return data
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes) -> int:
         self.count += len(data)
         if self.file:
             write_all(self.file, data)
+        return len(data)
 
-    def status(self) -> os.stat_result | None:
+    def descriptor(self) -> int | None:
         """That of a regular file; a pipe has no size or permissions to pass on."""
-        status = os.fstat(self.file.fileno()) if self.file else None
-        return status if status and stat.S_ISREG(status.st_mode) else None
-
-
-class _Terminal(Counted):
-    def write(self, data: bytes) -> None:
-        if b"\0" in data:
-            raise FewbitsError(_NOT_FOR_TERMINALS)
-        super().write(data)
+        regular = self.file and stat.S_ISREG(os.fstat(self.file.fileno()).st_mode)
+        return self.file.fileno() if self.file and regular else None
 
 
 class _WholeWrites(io.FileIO):
@@ -87,31 +78,6 @@ def for_each(names: Sequence[str], work: Callable[[str, Any], None]) -> None:
 
 def label(name: str) -> str:
     return "(pipe)" if name == PIPE else name
-
-
-def refuse_existing(path: Path, force: bool) -> None:
-    if os.path.lexists(path) and not force:
-        raise FewbitsError(f"{path} already exists; use -f to overwrite it, or choose another name")
-
-
-@contextlib.contextmanager
-def output(name: str, source: Counted, force: bool, binary: bool) -> Iterator[Any]:
-    path, like = Path(name), source.status()
-    if name == PIPE:
-        if binary and sys.stdout.isatty():
-            raise FewbitsError(_NOT_FOR_TERMINALS)
-        yield (_Terminal if sys.stdout.isatty() else Counted)(sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-    elif path.exists() and not path.is_file():  # /dev/null or a named pipe must not be replaced.
-        with path.open("wb") as file:
-            yield Counted(file)
-    else:
-        if like and path.exists() and os.path.samestat(like, path.stat()):
-            raise FewbitsError("the output is the input itself; choose another name")
-        refuse_existing(path, force)
-        with files.atomic(path, like) as partial:
-            yield Counted(partial)
-            refuse_existing(path, force)  # It may have appeared in the meantime.
 
 
 @contextlib.contextmanager

@@ -8,14 +8,22 @@ import platformdirs
 
 from fewbits.base import files
 from fewbits.base.errors import ModelError
-from fewbits.base.modelfile import ModelFile
+from fewbits.base.modelfile import ID_BYTES, ModelFile
 
 log = logging.getLogger(__name__)
 
 
-def path_of(model_id: bytes) -> Path:
+def _folder() -> Path:
     folder = os.environ.get("FEWBITS_STORE") or platformdirs.user_data_path("fewbits") / "models"
-    return Path(folder).expanduser() / f"{model_id.hex()}.safetensors"
+    return Path(folder).expanduser()
+
+
+def path_of(model_id: bytes) -> Path:
+    return _folder() / f"{model_id.hex()}.safetensors"
+
+
+def copies() -> list[Path]:
+    return list(_folder().glob("[0-9a-f][0-9a-f]" * ID_BYTES + ".safetensors"))
 
 
 def keep(model: ModelFile) -> None:
