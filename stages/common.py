@@ -10,13 +10,13 @@ from typing import Any
 
 from fewbits.base import files, params
 from fewbits.base.console import EXPECTED, explain, show_notices
-from fewbits.base.startup import spare_the_collector
+from fewbits.base.startup import take_over
 
 
 def run(main: Callable[..., None], branch: str | None = None) -> None:
     """Calls main(params, *arguments), converting each argument by its annotation. The stage's
     outputs come last on the command line, after "--"."""
-    spare_the_collector()
+    take_over()
     show_notices()
     words, mark = sys.argv[1:], sys.argv.index("--") - 1
     kinds = [each.annotation for each in inspect.signature(main).parameters.values()][1:]

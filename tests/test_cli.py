@@ -153,11 +153,17 @@ def test_no_binary_goes_to_a_terminal(packed, arguments):
     assert done.returncode == 1 and b"terminal" in done.stderr
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def listen():
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
+
+
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGKILL]
+)
 def test_an_interruption_damages_nothing(packed, number):
     Path("a").write_bytes(PLAYS * 4)
     before, command = Path("a.fewb").read_bytes(), (*FEWBITS, "compress", "a", "-m", "text", "-f")
-    listen = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
     with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=listen) as process:
         while len(names()) == 2 and process.poll() is None:
             time.sleep(0.01)
@@ -166,6 +172,19 @@ def test_an_interruption_damages_nothing(packed, number):
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode and Path("a.fewb").read_bytes() == before
     assert len(names()) == 2 + (number == signal.SIGKILL)
+
+
+@pytest.mark.parametrize("nohup", [(), ("nohup",)])
+def test_a_closed_terminal_leaves_no_copy_of_the_data(cli, nohup):
+    Path("a").write_bytes(PLAYS[:9000]), Path("tmp").mkdir()
+    command = *nohup, *FEWBITS, "train", "text", "a", "-o", "m", "--set", "train.steps=2"
+    with subprocess.Popen(
+        command, env=os.environ | {"TMPDIR": "tmp"}, preexec_fn=listen
+    ) as process:
+        while not any(Path("tmp").glob("*/split.json")) and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGHUP)
+    assert names() == ["a", *["m"] * bool(nohup), "tmp"] and not any(Path("tmp").glob("*/*.bin"))
 
 
 def test_a_full_disk_damages_nothing(packed):

@@ -7,17 +7,16 @@ from typing import Any
 import click
 
 from fewbits.base.console import EXPECTED, explain, show_notices
-from fewbits.base.startup import spare_the_collector
+from fewbits.base.startup import take_over
 from fewbits.cli import coding, models, project, streams
 from fewbits.version import __version__
 
 
 class _Group(click.Group):
     def invoke(self, context: click.Context) -> Any:
-        spare_the_collector()
+        take_over()
         show_notices()
         streams.guard_standard_output()
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that partial files are removed
         try:
             return super().invoke(context)
         except click.UsageError as error:
