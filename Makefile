@@ -2,10 +2,14 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: all test lint
+.PHONY: all setup test lint
 
-all: .venv/installed
+all: setup
 	"$(BIN)/dvc" repro
+
+# Git keeps no permissions, so a clone's folders for data are closed here.
+setup: .venv/installed
+	"$(BIN)/python" -m fewbits.base.privacy
 
 test: .venv/installed
 	"$(BIN)/pytest"

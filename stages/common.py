@@ -10,6 +10,7 @@ from typing import Any
 
 from fewbits.base import files, params
 from fewbits.base.console import EXPECTED, explain, show_notices
+from fewbits.base.privacy import close_project
 from fewbits.base.startup import take_over
 
 
@@ -23,10 +24,10 @@ def run(main: Callable[..., None], branch: str | None = None) -> None:
     try:
         chosen = params.load()
         os.environ["FEWBITS_THREADS"] = str(chosen.run.threads)
+        close_project()
         outputs = [Path(word) for word in words[mark + 1 :]]
         for output in outputs:
             output.parent.mkdir(parents=True, exist_ok=True)
-        _keep_private()
         if branch and not getattr(chosen, branch).enabled:
             for output in outputs:  # DVC cannot skip a stage, and insists on its outputs.
                 output.touch()
@@ -39,20 +40,10 @@ def run(main: Callable[..., None], branch: str | None = None) -> None:
         sys.exit(f"Error: {explain(error)}")
 
 
-def _root() -> Path:
-    """The project's own folder, also from inside a queued experiment's temporary one."""
-    return Path(os.environ.get("DVC_ROOT", "."))
-
-
-def _keep_private() -> None:
-    """These hold copies of the data, which other users of the machine may not be meant to read."""
-    for folder in (Path("out"), _root() / ".dvc/cache"):
-        folder.mkdir(parents=True, exist_ok=True)
-        folder.chmod(0o700)
-
-
 def checkpoints() -> Path:
-    return Path(os.environ.get("FEWBITS_CHECKPOINTS") or _root() / ".checkpoints")
+    """In the project's own folder, also from inside a queued experiment's temporary one."""
+    root = Path(os.environ.get("DVC_ROOT", "."))
+    return Path(os.environ.get("FEWBITS_CHECKPOINTS") or root / ".checkpoints")
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -11,8 +11,11 @@ import uuid
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dvc.config import Config
+
 from fewbits.base import params
 from fewbits.base.errors import FewbitsError
+from fewbits.base.privacy import close_project
 from fewbits.experiments.sweep import Outcomes, Plan, StageError, run_stage
 from fewbits.experiments.tools import dvc, git
 
@@ -21,10 +24,12 @@ class Project(NamedTuple):
     root: Path
     snapshot: Path  # its files as they were at the start, so that later edits do not mix in
     cache: str
+    shared: str  # its cache.shared, which may be in a file that git ignores
     links: list[str]  # data inside the project that git ignores
 
 
 def _snapshot(root: Path) -> Project:
+    close_project(root)
     snapshot = root / ".dvc/tmp" / f"sweep-{uuid.uuid4().hex}"
     chosen = params.load()
     links = [
@@ -34,7 +39,8 @@ def _snapshot(root: Path) -> Project:
         if Path(name).is_file() and not any(map(Path(name).is_relative_to, links)):
             (snapshot / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(name, snapshot / name)
-    return Project(root, snapshot, dvc("cache", "dir").stdout.strip(), links)
+    shared = Config(".dvc")["cache"].get("shared") or ""
+    return Project(root, snapshot, dvc("cache", "dir").stdout.strip(), shared, links)
 
 
 def _clone(project: Project) -> Path:
@@ -44,6 +50,7 @@ def _clone(project: Project) -> Path:
     # As deep as the original, so that a data path that starts with .. stays inside the workspace.
     clone = workspace / str(threading.get_ident()) / project.root.relative_to(project.root.anchor)
     if not (clone / ".git/ready").exists():
+        workspace.mkdir(0o700, exist_ok=True)
         shutil.copytree(project.snapshot, clone, dirs_exist_ok=True)
         for link in project.links:
             if not (clone / link).exists():
@@ -51,6 +58,8 @@ def _clone(project: Project) -> Path:
                 (clone / link).symlink_to(project.root / link)
         git("init", cwd=clone)
         dvc("cache", "dir", "--local", project.cache, cwd=clone)
+        if project.shared:
+            dvc("config", "--local", "cache.shared", project.shared, cwd=clone)
         dvc("checkout", "--allow-missing", cwd=clone)
         (clone / ".git/ready").touch()
     return clone

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fewbits import template
 from fewbits.base.errors import FewbitsError
+from fewbits.base.privacy import close_project
 from fewbits.experiments.tools import git
 
 
@@ -21,6 +22,7 @@ def create_project(folder: Path) -> None:
         (folder / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, folder / place)  # not its mode: the install may be read-only
     (folder / ".ci/run").chmod(0o755)
+    close_project(folder)
     git("init", "--initial-branch=main", cwd=folder)
     git("add", "--force", ".", cwd=folder)
     # `dvc exp run` needs a first commit, even where git does not yet know the user.
