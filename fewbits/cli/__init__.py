@@ -1,6 +1,5 @@
 """The `fewbits` command. Each command imports what it needs when it runs, so --help is instant."""
 
-import signal
 import sys
 from typing import Any
 

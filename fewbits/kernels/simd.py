@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 
 TILE = 32  # outputs computed together
 _WIDTH = 16  # int32 sums in one vector
+_CONFIG: Any = numba.config
 _I16, _I32 = ir.IntType(16), ir.IntType(32)
 
 
@@ -50,6 +51,15 @@ def _tile_product(lanes: int) -> Callable[..., None]:
             for count, step in terms:
                 pointer = builder.gep(pointer, [builder.mul(count, number(step))])
             return builder.bitcast(pointer, kind.as_pointer())
+
+        if _CONFIG.BOUNDSCHECK:  # Numba checks only the indexing that it writes itself.
+            for index, size in (
+                (builder.mul(args[1], number(2 * TILE)), tile.nitems),
+                (builder.mul(args[1], number(2)), stride),
+                (number(lanes), builder.extract_value(x.shape, 0)),
+                (number(lanes * TILE), sums.nitems),
+            ):
+                cgutils.do_boundscheck(context, builder, builder.sub(index, number(1)), size)
 
         totals = {
             (lane, part): cgutils.alloca_once_value(builder, words(None))
@@ -93,8 +103,7 @@ def _prefetch() -> Callable[..., None]:
 
 
 def _choose(plain: Callable[..., None], typed: Callable[..., Any]) -> Callable[..., None]:
-    config: Any = numba.config
-    return plain if config.DISABLE_JIT else intrinsic(typed)
+    return plain if _CONFIG.DISABLE_JIT else intrinsic(typed)
 
 
 multiply_one = _tile_product(1)
