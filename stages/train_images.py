@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fewbits.base import files
 from fewbits.base.params import Params
+from fewbits.base.startup import load_torch_for_training
 from fewbits.data.splits import Parts
 from stages.common import checkpoints, run, write_json
 
@@ -12,7 +13,8 @@ from stages.common import checkpoints, run, write_json
 def main(
     params: Params, branch: str, beta: float, z: int, split: Path, model: Path, log: Path
 ) -> None:
-    from fewbits.training.image import train  # A branch that is off never waits for PyTorch.
+    load_torch_for_training(params.run.threads)
+    from fewbits.training.image import train
 
     vae, history = train(
         Parts.load(split), params.images(branch), params.run, beta, z, checkpoints()

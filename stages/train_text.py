@@ -5,12 +5,14 @@ from pathlib import Path
 from fewbits.base import files
 from fewbits.base.modelfile import ModelFile
 from fewbits.base.params import Params
+from fewbits.base.startup import load_torch_for_training
 from fewbits.data.splits import Parts
 from stages.common import checkpoints, run, write_json
 
 
 def main(params: Params, split: Path, weights: Path, log: Path) -> None:
-    from fewbits.training.text import train  # A branch that is off never waits for PyTorch.
+    load_torch_for_training(params.run.threads)
+    from fewbits.training.text import train
 
     network, history = train(Parts.load(split), params.text, params.run, checkpoints())
     files.write(weights, ModelFile.build("text", network.config, network.arrays()).data)

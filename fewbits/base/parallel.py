@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from fewbits.base import cores
 from fewbits.base.errors import FewbitsError
 
 Item = TypeVar("Item")
@@ -22,7 +23,7 @@ def thread_count() -> int:
         if not setting.isdecimal() or int(setting) < 1:
             raise FewbitsError(f"FEWBITS_THREADS is {setting!r}; set it to a whole number above 0")
         return int(setting)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return cores.available()
 
 
 def _submit(

@@ -2,15 +2,33 @@
 
 import atexit
 import gc
+import importlib
+import os
 import signal
 import sys
 
 
 def take_over() -> None:
     _spare_the_collector()
+    if "OMP_WAIT_POLICY" not in os.environ:
+        # An idle PyTorch thread spins for milliseconds by default, on a core that others may
+        # need. Not spinning at all makes training three times slower on a virtual machine.
+        os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
         if signal.getsignal(number) == signal.SIG_DFL:  # nohup's choice stands.
             signal.signal(number, _unwind)
+
+
+def load_torch_for_training(threads: int) -> None:
+    """Gives each thread its own share of the cores. On a busy machine the system would otherwise
+    put two on one core, where each spins while it waits for the other."""
+    chosen = {"OMP_PLACES", "OMP_PROC_BIND", "GOMP_CPU_AFFINITY"} & os.environ.keys()
+    cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+    if 1 < threads <= len(cores) and not chosen:
+        shares = (",".join(map(str, cores[first::threads])) for first in range(threads))
+        os.environ["OMP_PLACES"] = ",".join(f"{{{share}}}" for share in shares)
+        importlib.import_module("torch")  # OpenMP reads the variable as it loads.
+        del os.environ["OMP_PLACES"]
 
 
 def _spare_the_collector() -> None:
