@@ -1,9 +1,11 @@
 import pytest
+import torch
 
 from fewbits import FewbitsError
 from fewbits.base import params
 from fewbits.data.images import split_images
 from fewbits.data.text import split_text
+from fewbits.text.network import CharRNN
 from fewbits.training import checkpoint, image, text
 from tests.samples import PLAYS, ROOT
 
@@ -90,3 +92,17 @@ def test_a_loss_that_is_not_finite_stops_training(train_digits):
 def test_an_unknown_transform_is_named(train_digits):
     with pytest.raises(FewbitsError, match=r"model\.transform is 'wavelet'"):
         train_digits("digits.model.transform=wavelet")
+
+
+def test_weights_that_move_as_under_cudnn_are_still_saved(train_text, interrupt, monkeypatch):
+    setting, forward = "text.train.weight_dropout=0.2", CharRNN.forward
+    still = train_text(setting)[0]
+
+    def move_and_forward(network, *arguments):
+        for weight in network.rnn.parameters():
+            weight.data = weight.data.clone()
+        return forward(network, *arguments)
+
+    monkeypatch.setattr(CharRNN, "forward", move_and_forward)
+    interrupt(lambda: train_text(setting))
+    assert all(map(torch.equal, still.parameters(), train_text(setting)[0].parameters()))

@@ -56,11 +56,10 @@ def fit(task: Task, train: Train, run: Run, checkpoints: Path | None = None) -> 
     dtype = hardware.choose_dtype(run.precision, device)
     module = task.module.to(device)
     optimisers = _optimisers(task, dtype)
-    weights = list(module.state_dict().values())
-    best = [weight.clone() for weight in weights]
-    state = [*weights, *best, *(tensor for each in optimisers for tensor in each.state)]
+    best = [weight.clone() for weight in _weights(module)]
+    progress = [*best, *(tensor for each in optimisers for tensor in each.state)]
     checkpoint = checkpoints and Checkpoint(checkpoints, (task.identity, run, device, dtype))
-    history = checkpoint.restore(state) if checkpoint else []
+    history = checkpoint.restore(_weights(module) + progress) if checkpoint else []
     step = history[-1]["step"] if history else 0
     if step:
         print(f"Resuming from step {step}.", file=sys.stderr)
@@ -87,15 +86,20 @@ def fit(task: Task, train: Train, run: Run, checkpoints: Path | None = None) -> 
                 )
             _finite(history[-1]["validation"], step)
             if _since_best(history) == 0:
-                _copy(weights, best)
+                _copy(_weights(module), best)
             if checkpoint:
-                checkpoint.save(state, history)
+                checkpoint.save(_weights(module) + progress, history)
             bar.write(_describe(history[-1], train.steps), file=sys.stderr)
-    _copy(best, weights)
+    _copy(best, _weights(module))
     module.cpu()
     if checkpoint:
         checkpoint.remove()
     return history
+
+
+def _weights(module: nn.Module) -> list[Tensor]:
+    """Good only until the next step, in which cuDNN may move them."""
+    return list(module.state_dict().values())
 
 
 def _optimisers(task: Task, dtype: torch.dtype) -> list[Muon | Adam]:
