@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fewbits.base.errors import ModelError
 from fewbits.base.modelfile import ModelFile
 from fewbits.formats import store
 from fewbits.formats.container import Header
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
 
 def codec_for(file: ModelFile, keep_model: bool = True) -> "TextCodec | ImageCodec":
     # Imported here, so that text never waits for PyTorch.
+    if "embedding.weight" in file.tensors:
+        raise ModelError(
+            "this is a network before its export; use the model.safetensors that lies beside it"
+        )
     if file.kind == "text":
         from fewbits.text.codec import TextCodec
 

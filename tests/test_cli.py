@@ -12,6 +12,8 @@ import pandas
 import pytest
 from PIL import Image
 
+from fewbits.base.modelfile import ModelFile
+from fewbits.text.network import CharRNN
 from tests.samples import FEWBITS, GOLDEN, PLAYS, photo, saved
 
 TEXT = PLAYS[:3000] + bytes(range(256)) + "\ufeff\r\n€".encode()[:-1]
@@ -219,3 +221,11 @@ def test_an_image_model_with_a_whole_beta_and_colour_in_one_image(cli):
 
 def test_an_embedded_golden_file_needs_nothing_else(cli):
     assert len(cli("decompress", str(GOLDEN / "gru-embedded.fewb"), "-o", "-").stdout_bytes) == 60
+
+
+def test_a_file_that_is_not_yet_a_model_is_not_called_damaged(cli):
+    network = CharRNN("lstm", 1, 4, 4)
+    Path("network").write_bytes(ModelFile.build("text", network.config, network.arrays()).data)
+    Path("off").touch()
+    cli("compress", "text", "-m", "network", fails="a network before its export")
+    cli("compress", "text", "-m", "off", fails="the file is empty")

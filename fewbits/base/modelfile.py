@@ -72,7 +72,9 @@ class ModelFile:
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise ModelError(f"a model has at most {MAX_BYTES >> 20} MiB; check the path")
-            return cls.parse(path.read_bytes())
+            if not (data := path.read_bytes()):
+                raise ModelError("the file is empty; train a model, with its branch enabled")
+            return cls.parse(data)
         except OSError as error:
             raise ModelError(f"cannot read the model {path}: {error.strerror}") from None
         except ModelError as error:

@@ -10,6 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from fewbits.base.errors import FewbitsError
 
+_MAX_WEIGHTS = 67_000_000  # As float32, they must fit the 256 MiB of a model file.
+
 
 def _not_a_switch(value: object) -> object:
     if isinstance(value, bool):
@@ -78,6 +80,18 @@ class TextModel(Section):
     layers: Annotated[Count, Field(le=8)]
     hidden: Width
     embedding: Width
+
+    @pydantic.model_validator(mode="after")
+    def _fits_in_a_file(self) -> Self:
+        gates = self.hidden * (4 if self.cell == "lstm" else 3)
+        inputs = self.embedding + (2 * self.layers - 1) * self.hidden + 2 * self.layers
+        weights = gates * inputs + 256 * (self.embedding + self.hidden + 1)
+        if weights > _MAX_WEIGHTS:
+            raise ValueError(
+                f"it has {weights:,} weights, and the limit is {_MAX_WEIGHTS:,}; "
+                "lower hidden or layers"
+            )
+        return self
 
 
 class TextTrain(Train):
