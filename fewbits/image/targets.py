@@ -1,6 +1,5 @@
-"""Finds the level at which one model meets a size or a PSNR."""
+"""Finds the level at which one model meets a ceiling on the size, or a floor under the PSNR."""
 
-import functools
 import math
 from collections.abc import Callable
 
@@ -9,49 +8,77 @@ from fewbits.image.body import LEVELS_PER_OCTAVE, MAX_LEVEL
 
 SIZE_TOLERANCE = 0.03
 PSNR_TOLERANCE = 0.1
+_LADDER = range(-MAX_LEVEL, MAX_LEVEL + 1, LEVELS_PER_OCTAVE // 2)
+_SECANT_STEPS = 6
+_NEIGHBOURS = sorted(range(-16, 17), key=abs)
 
 
-def reach_size(encode: Callable[[int], bytes], size: int) -> bytes:
-    """A file of at most `size` bytes, and within 3% of it."""
+class _Search:
+    """For a margin that is 0 on the target and, roughly, rises with the level. It should end up
+    from 0 to `tolerance`, and must not be negative."""
+
+    def __init__(self, margin: Callable[[int], float], tolerance: float, per_octave: float) -> None:
+        self.margin, self.tolerance, self.slope = margin, tolerance, per_octave / LEVELS_PER_OCTAVE
+        self.seen: dict[int, float] = {}
+
+    def run(self) -> int | None:
+        self._narrow(-MAX_LEVEL, MAX_LEVEL)
+        if max(self.seen.values()) < 0:  # The top level need not be the best.
+            enough = next((level for level in _LADDER if self._at(level) >= 0), None)
+            if enough is None:
+                return None
+            self._narrow(max(enough - _LADDER.step, -MAX_LEVEL), enough)
+        best = self._best()
+        if abs(best) < MAX_LEVEL:  # A small image's figures jump about, and one nearby may fit.
+            for level in (best + step for step in _NEIGHBOURS):
+                if abs(level) <= MAX_LEVEL and self.seen[self._best()] > self.tolerance:
+                    self._at(level)
+        return self._best()
+
+    def nearest(self) -> int:
+        """The best of the levels that every run tries before it fails."""
+        return max(_LADDER, key=self._at)
+
+    def _at(self, level: int) -> float:
+        if level not in self.seen:
+            self.seen[level] = self.margin(level)
+        return self.seen[level]
+
+    def _best(self) -> int:
+        return min((margin, level) for level, margin in self.seen.items() if margin >= 0)[1]
+
+    def _narrow(self, least: int, most: int) -> None:
+        """Secant steps, inside a bracket that always shrinks."""
+        goal, slope, path = self.tolerance / 2, self.slope, [(least + most) // 2]
+        while least <= most and not 0 <= (found := self._at(level := path[-1])) <= self.tolerance:
+            if len(path) > 1:
+                slope = max((found - self._at(path[-2])) / (level - path[-2]), slope / 8)
+            least, most = (level + 1, most) if found < goal else (least, level - 1)
+            secant = level + (goal - found) / slope
+            guess = secant if len(path) < _SECANT_STEPS else (least + most) / 2
+            path.append(round(min(max(guess, least), most)))
+
+
+def reach_size(measure: Callable[[int], int], size: int) -> int:
+    """A level that takes at most `size` bytes, and within 3% of that if the model can."""
     if size < 1:
         raise FewbitsError("the size should be at least 1 byte")
-    encode = functools.cache(encode)
-    low, high = math.log(size * (1 - SIZE_TOLERANCE)), math.log(size)
-    level, met = _search(lambda level: math.log(len(encode(level))), low, high, per_octave=0.7)
-    if not met:
-        raise _out_of_range(f"{size:,} bytes", f"{len(encode(level)):,} bytes")
-    return encode(level)
+    tolerance = -math.log(1 - SIZE_TOLERANCE)
+    search = _Search(lambda level: math.log(size / measure(-level)), tolerance, per_octave=0.7)
+    if (level := search.run()) is None:
+        raise _out_of_range(f"{size} bytes", f"{measure(-search.nearest())} bytes")
+    return -level
 
 
 def reach_psnr(measure: Callable[[int], float], psnr: float) -> int:
-    """A level whose PSNR is at least `psnr`, and within 0.1 dB of it."""
+    """A level that gives at least `psnr`, and within 0.1 dB of that if the model can."""
     if not math.isfinite(psnr):
         raise FewbitsError("the PSNR should be a finite number of dB")
-    measure = functools.cache(measure)
-    level, met = _search(measure, psnr, psnr + PSNR_TOLERANCE, per_octave=3.5)
-    if not met:
-        raise _out_of_range(f"{psnr:g} dB", f"{measure(level):.2f} dB")
+    search = _Search(lambda level: measure(level) - psnr, PSNR_TOLERANCE, per_octave=3.5)
+    if (level := search.run()) is None:
+        reached = measure(search.nearest())
+        raise _out_of_range(f"{psnr:g} dB", f"{math.floor(100 * reached) / 100:.2f} dB")
     return level
-
-
-def _search(
-    value: Callable[[int], float], low: float, high: float, per_octave: float
-) -> tuple[int, bool]:
-    """Secant steps on a rising function, inside a bracket that always shrinks. Returns the level
-    that came nearest, and whether its value lies from `low` to `high`."""
-    goal, seen = (low + high) / 2, {}
-    least, most, level, slope = -MAX_LEVEL, MAX_LEVEL, 0, per_octave / LEVELS_PER_OCTAVE
-    while least <= most:
-        seen[level] = found = value(level)
-        if low <= found <= high:
-            return level, True
-        if len(seen) > 1:
-            before = list(seen)[-2]
-            slope = max((found - seen[before]) / (level - before), slope / 8)
-        least, most = (level + 1, most) if found < goal else (least, level - 1)
-        guess = level + (goal - found) / slope if len(seen) < 6 else (least + most) / 2
-        level = round(min(max(guess, least), most))
-    return min(seen, key=lambda level: abs(seen[level] - goal)), False
 
 
 def _out_of_range(wanted: str, nearest: str) -> FewbitsError:
