@@ -1,14 +1,19 @@
+import os
+import re
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
 import fewbits
 from fewbits import FewbitsError, FormatError
-from fewbits.data import pictures
 from fewbits.evaluation import latents
 from fewbits.formats import container
 from fewbits.image import model as model_module
 from fewbits.image.body import Description
-from tests.samples import DIGITS, GOLDEN, opened, photo, saved
+from fewbits.pictures import distortion
+from tests.samples import DIGITS, GOLDEN, ROOT, noise, opened, photo, saved
 
 TRANSFORMS = "block", "tile", "conv", "course"
 
@@ -54,7 +59,7 @@ def test_effort_lowers_the_loss(photo_codec):
     pixels, losses = photo(128, 128)[None], []
     for effort in (0, 1, 3):
         coded = photo_codec.compress_array(pixels, effort=effort)
-        error = pictures.mean_squared_error(pixels, photo_codec.decompress_array(coded))
+        error = distortion.mean_squared_error(pixels, photo_codec.decompress_array(coded))
         losses.append(error * pixels.size + photo_codec.model.vae.beta * 8 * len(coded))
     assert losses[0] > losses[1] > losses[2]
 
@@ -64,12 +69,31 @@ def test_size_and_psnr_targets(photo_codec):
     data, usual = saved(pixels), photo_codec.compress_array(pixels[None])
     for size in (len(usual) * 2 // 3, len(usual) * 3 // 2):
         assert 0.97 * size <= len(photo_codec.compress(data, size=size)) <= size
-    wanted = pictures.psnr(pixels, photo_codec.decompress_array(usual)) - 1.5
+    wanted = distortion.psnr(pixels, photo_codec.decompress_array(usual)) - 1.5
     decoded = photo_codec.decompress_array(photo_codec.compress(data, psnr=wanted))
-    assert wanted <= pictures.psnr(pixels, decoded) <= wanted + 0.1
-    for target in ({"size": 30}, {"size": 10**7}, {"psnr": 70}, {"psnr": 5}):
+    assert wanted <= distortion.psnr(pixels, decoded) <= wanted + 0.1
+    for target in ({"size": 30}, {"psnr": 70}):
         with pytest.raises(FewbitsError, match="out of this model's range"):
             photo_codec.compress(data, **target)
+
+
+def test_a_result_that_is_better_than_its_target_is_taken(photo_codec):
+    data = saved(pixels := photo())
+    finest, coarsest = (photo_codec.compress_array(pixels[None], level=n) for n in (2048, -2048))
+    assert photo_codec.compress(data, size=10**7) == finest
+    assert photo_codec.compress(data, psnr=5) == coarsest
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(("option", "value"), [("psnr", 90.0), ("size", 1)])
+def test_the_nearest_result_can_be_asked_for(photo_codec, seed, option, value):
+    data = saved(pixels := np.frombuffer(noise(24 * 24 * 3, seed), np.uint8).reshape(24, 24, 3))
+    with pytest.raises(FewbitsError) as refusal:
+        photo_codec.compress(data, **{option: value})
+    nearest = type(value)(re.search(r"nearest is (\S+)", str(refusal.value))[1])
+    coded = photo_codec.compress(data, **{option: nearest})
+    reached = distortion.psnr(pixels, photo_codec.decompress_array(coded))
+    assert reached >= nearest if option == "psnr" else len(coded) <= nearest
 
 
 def test_a_flat_drawing_is_stored_exactly(photo_codec):
@@ -93,3 +117,43 @@ def test_a_false_size_is_refused_before_decoding(photo_codec, side, message):
     body = Description(1, side, side, 3).pack() + container.sized(b"a") * len(strips) + bytes(4)
     with pytest.raises(FormatError, match=message):
         photo_codec.decompress(header + body)
+
+
+CLAIM = """
+import resource, sys, fewbits, numpy
+from fewbits.formats import container
+from fewbits.image.body import Description
+
+codec = fewbits.load(sys.argv[1])
+codec.decompress_array(codec.compress_array(numpy.zeros((1, 8, 8, 1), "uint8")))
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+start = container.Header("latents", codec.file.id).pack() + Description(1250000, 8, 8, 1).pack()
+try:
+    codec.decompress_array(start + container.sized(bytes(range(153))) + bytes(4))
+except fewbits.FormatError:
+    print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) >> 10)
+"""
+FORK = """
+import multiprocessing, sys, fewbits, numpy
+
+codec, pixels = fewbits.load(sys.argv[1]), numpy.eye(600, dtype="uint8").reshape(1, 600, 200, 3)
+def work(_):
+    return codec.decompress_array(codec.compress_array(pixels)).shape == pixels.shape
+work(0)
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(sum(pool.map_async(work, range(2)).get(60)))
+"""
+
+
+def run_with(script, model):
+    command = sys.executable, "-c", script, GOLDEN / f"{model}.safetensors"
+    variables = os.environ | {"OMP_NUM_THREADS": "2"}
+    return int(subprocess.check_output(command, cwd=ROOT, env=variables))
+
+
+def test_memory_follows_what_was_really_decoded():
+    assert run_with(CLAIM, "tile") < 30  # MB
+
+
+def test_a_codec_works_in_forked_processes():
+    assert run_with(FORK, "block") == 2

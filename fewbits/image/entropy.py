@@ -31,6 +31,7 @@ class Tables(NamedTuple):
 class Context(NamedTuple):
     layers: Layers
     offsets: np.ndarray  # int64 [neighbours, 2]
+    lag: int  # columns by which a row trails the one above
     bounds: np.ndarray  # int64 [groups + 1]
     inverse_spread: np.ndarray  # int32 [channels]
     log_sizes: np.ndarray  # int32 [256]: log(1 + |z|)
@@ -40,6 +41,7 @@ class Context(NamedTuple):
 class Scratch(NamedTuple):
     """Each has a row for each lane."""
 
+    places: np.ndarray  # int64: row, column, image
     features: np.ndarray  # int16
     hidden: np.ndarray  # int32
     means: np.ndarray  # int32
@@ -65,33 +67,36 @@ class LatentCoder:
 
     def encode(self, z: np.ndarray) -> bytes:
         streams = Streams.for_writing([(TOTAL_BITS + LATENT_BITS) // 8 * z.size + z.size // 64 + 8])
-        self._code(np.ascontiguousarray(z), streams)
+        self._code(np.ascontiguousarray(z.transpose(self._axes)), streams)
         return streams.payloads()[0]
 
     def decode(self, payload: bytes, shape: tuple[int, ...]) -> np.ndarray:
-        z, streams = np.zeros(shape, np.int32), Streams.for_reading([payload])
-        self._code(z, streams)
+        """Zeros take no memory until they are written, so a false shape costs none."""
+        z = np.zeros([shape[axis] for axis in self._axes], np.int32)
+        self._code(z, streams := Streams.for_reading([payload]))
         if streams.overran().any():
             raise FormatError.damaged("its payload ends too early")
-        return z
+        return z.transpose(np.argsort(self._axes))
+
+    @property
+    def _axes(self) -> tuple[int, ...]:
+        """An order in which latents that are coded together lie together."""
+        return (0, 1, 2, 3) if self.context is None else (1, 2, 0, 3)
 
     def _code(self, z: np.ndarray, streams: Streams) -> None:
         range_coder.begin(*streams)
         if self.context is None:
             _walk_factorised(streams.stream(), self.tables, z.reshape(-1, z.shape[3]))
         else:
-            layers, offsets = self.context.layers.for_thread(), self.context.offsets
+            layers = self.context.layers.for_thread()
             inputs, outputs = 2 * layers.layout[:, 2].max(), padded(1) * layers.layout[:, 3].max()
             scratch = Scratch(
+                np.zeros((_LANES, 3), np.int64),
                 np.zeros((_LANES, max(inputs, outputs)), np.int16),
                 *np.zeros((4, _LANES, outputs), np.int32),
             )
-            # A position needs nothing from its own wave, so a wave shares each matrix product.
-            image, row, column = np.indices(z.shape[:3]).reshape(3, -1)
-            wave = column + row * (offsets[:, 1].max() + 1)
-            order = np.stack([image, row, column, wave], 1)[np.argsort(wave, kind="stable")]
             context = self.context._replace(layers=layers)
-            _walk_context(streams.stream(), self.tables, context, scratch, z, order)
+            _walk_context(streams.stream(), self.tables, context, scratch, z)
         range_coder.finish(*streams)
 
 
@@ -110,6 +115,7 @@ def _read_context(model: ModelFile, channels: int) -> Context:
     return Context(
         read_layers(model, shapes[:-1]),
         np.array(offsets, np.int64),
+        max(right for _, right in offsets) + 1,
         np.array(bounds, np.int64),
         model.integers("coder.inverse_spread", (channels,), 0, ONE),
         model.integers("coder.log_sizes", (256,), 0, 8 * ONE),
@@ -174,42 +180,50 @@ def _walk_factorised(stream: Stream, tables: Tables, z: np.ndarray) -> None:
 
 @kernel
 def _walk_context(
-    stream: Stream,
-    tables: Tables,
-    context: Context,
-    work: Scratch,
-    z: np.ndarray,
-    order: np.ndarray,
+    stream: Stream, tables: Tables, context: Context, work: Scratch, z: np.ndarray
 ) -> None:
-    """`order` lists (image, row, column, wave). Up to _LANES positions of one wave are coded
-    together, a group of channels at a time."""
-    first, layers, groups = 0, context.layers, len(context.bounds) - 1
-    while first < len(order) and not _exhausted(stream):
-        count = int64(1)
-        while (
-            count < min(_LANES, len(order) - first) and order[first + count, 3] == order[first, 3]
-        ):
-            count += 1
-        for lane in range(count):
-            _gather(context, z, order[first + lane], work.features[lane])
-            work.scales[lane, :] = 0
-        affine(layers, int64(_LINEAR), work.features, work.means, count)
-        affine(layers, int64(_TRUNK), work.features, work.hidden, count)
-        for group in range(groups):
-            layer = _GROUPS + 3 * group
-            _rectify(work.hidden, work.features, layers.layout[layer, 2], count)
-            affine(layers, layer, work.features, work.out, count)
-            _rectify(work.out, work.features, layers.layout[layer, 2], count)
-            affine(layers, layer + 1, work.features, work.out, count)
+    """z is [rows, columns, images, channels]. Each row trails the one above, so that a position
+    needs nothing from its own wave, and up to _LANES of them share each matrix product."""
+    rows, columns, images, _ = z.shape
+    for wave in range(columns + (rows - 1) * context.lag):
+        top = max(0, (wave - columns) // context.lag + 1)
+        height = min(rows, wave // context.lag + 1) - top
+        for first in range(0, images * height, _LANES):
+            count = min(_LANES, images * height - first)
             for lane in range(count):
-                image, row, column, _ = order[first + lane]
-                _code_group(stream, tables, context, work, lane, group, z[image, row, column])
-            if group + 1 < groups:
-                affine(layers, layer + 2, work.features, work.out, count)
-                for lane in range(count):
-                    for i in range(work.out.shape[1]):
-                        work.hidden[lane, i] += work.out[lane, i]
-        first += count
+                place, row = work.places[lane], top + (first + lane) % height
+                place[0], place[1] = row, wave - row * context.lag
+                place[2] = (first + lane) // height
+            _code_positions(stream, tables, context, work, z, count)
+            if _exhausted(stream):
+                return
+
+
+@routine
+def _code_positions(
+    stream: Stream, tables: Tables, context: Context, work: Scratch, z: np.ndarray, count: int
+) -> None:
+    """The first `count` of work.places, a group of channels at a time."""
+    layers, groups = context.layers, len(context.bounds) - 1
+    for lane in range(count):
+        _gather(context, z, work.places[lane], work.features[lane])
+        work.scales[lane, :] = 0
+    affine(layers, int64(_LINEAR), work.features, work.means, count)
+    affine(layers, int64(_TRUNK), work.features, work.hidden, count)
+    for group in range(groups):
+        layer = _GROUPS + 3 * group
+        _rectify(work.hidden, work.features, layers.layout[layer, 2], count)
+        affine(layers, layer, work.features, work.out, count)
+        _rectify(work.out, work.features, layers.layout[layer, 2], count)
+        affine(layers, layer + 1, work.features, work.out, count)
+        for lane in range(count):
+            row, column, image = work.places[lane]
+            _code_group(stream, tables, context, work, lane, group, z[row, column, image])
+        if group + 1 < groups:
+            affine(layers, layer + 2, work.features, work.out, count)
+            for lane in range(count):
+                for i in range(work.out.shape[1]):
+                    work.hidden[lane, i] += work.out[lane, i]
 
 
 @inline
@@ -230,10 +244,10 @@ def _gather(context: Context, z: np.ndarray, place: np.ndarray, features: np.nda
     around, channels = len(context.offsets), z.shape[3]
     features[:] = 0
     for n in range(around):
-        row, column = place[1] + context.offsets[n, 0], place[2] + context.offsets[n, 1]
-        if row >= 0 and 0 <= column < z.shape[2]:
+        row, column = place[0] + context.offsets[n, 0], place[1] + context.offsets[n, 1]
+        if row >= 0 and 0 <= column < z.shape[1]:
             values, sizes = features[n * channels :], features[(around + n) * channels :]
-            _describe(context, z[place[0], row, column], 0, values, sizes)
+            _describe(context, z[row, column, place[2]], 0, values, sizes)
             features[2 * around * channels + n] = ONE
 
 

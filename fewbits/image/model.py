@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from fewbits.base import hardware
 from fewbits.base.errors import FormatError
 from fewbits.base.modelfile import ModelFile
 from fewbits.base.parallel import Progress, ordered_map, quietly
@@ -38,6 +39,7 @@ class ImageModel:
     """Pixels are uint8 [images, height, width, channels], and latents int32 in the same order."""
 
     def __init__(self, file: ModelFile) -> None:
+        hardware.share_the_cores()
         self.file = file
         self.vae = VAE.read(file)
         self.coder = entropy.LatentCoder(file)
@@ -100,14 +102,10 @@ class ImageModel:
     def decode(self, payloads: list[bytes], shape: tuple[int, ...]) -> np.ndarray:
         if np.prod(shape) > entropy.MAX_RATIO * sum(map(len, payloads)):
             raise FormatError.damaged("it claims more pixels than its payload can hold")
-        z = np.zeros(shape, np.int32)
-
-        def fill(job: tuple[bytes, slice]) -> None:
-            payload, rows = job
-            z[:, rows] = self.coder.decode(payload, z[:, rows].shape)
-
-        list(ordered_map(fill, zip(payloads, self.strips(shape), strict=True)))
-        return z
+        shapes = [(shape[0], rows.stop - rows.start, *shape[2:]) for rows in self.strips(shape)]
+        jobs = zip(payloads, shapes, strict=True)
+        strips = list(ordered_map(lambda job: self.coder.decode(*job), jobs))
+        return np.concatenate(strips, 1, out=np.empty(shape, np.int32))
 
 
 def _gain(level: int) -> torch.Tensor:
