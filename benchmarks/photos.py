@@ -1,4 +1,4 @@
-"""BD-rates against JPEG from 30 to 36 dB, with each image in FOLDER as a file of its own."""
+"""BD-rates against plain JPEG from 30 to 36 dB, with each image in FOLDER as a file of its own."""
 
 import itertools
 from pathlib import Path
@@ -9,10 +9,10 @@ import numpy as np
 from benchmarks.processes import PATH
 from fewbits import tables
 from fewbits.base.modelfile import ModelFile
-from fewbits.data.images import is_image_file, read_images
-from fewbits.data.splits import list_files
-from fewbits.evaluation import curves, latents
-from fewbits.evaluation.image_baselines import FORMATS, pillow_codec
+from fewbits.data.arrays import is_image_file, read_images
+from fewbits.data.sources import list_files
+from fewbits.evaluation import curves, image_baselines, latents
+from fewbits.evaluation.image_baselines import FORMATS
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.quality import measure
 from fewbits.image.codec import ImageCodec
@@ -39,24 +39,32 @@ def main(
     for codec in codecs:
         worst = max((_excess(codec, pixels) for pixels in files), key=abs)
         click.echo(f"β {codec.model.vae.beta}: real size against the estimate, worst {worst:+.2%}")
-    entries = [
-        ("fewbits", f"β {codec.model.vae.beta}, level {level}", as_lossy(codec, effort, level))
+    rows = [
+        {
+            "method": "fewbits",
+            "setting": f"β {codec.model.vae.beta}",
+            "quality": level,
+            **measure(as_lossy(codec, effort, level), files, timed=True),
+        }
         for codec, level in itertools.product(codecs, levels)
     ]
-    entries += [
-        (name, f"quality {quality}", pillow_codec(FORMATS[name], quality))
-        for name in dict.fromkeys(["jpeg", *peers])
-        for quality in FORMATS[name].qualities
-    ]
-    rows = [
-        {"method": name, "setting": setting, **measure(lossy, files, timed=True)}
-        for name, setting, lossy in entries
-    ]
+    found = {"fewbits": curves.points(rows)}
+    for name in dict.fromkeys([curves.PLAIN_JPEG, *peers]):
+        for setting in FORMATS[name].settings:
+            rows += (theirs := image_baselines.curve(name, setting, files, timed=True))
+            found[f"{name}, {setting}"] = curves.points(theirs)
+    rows += image_baselines.curves(files, timed=True, names=image_baselines.LOSSLESS)
     click.echo(tables.to_markdown(rows))
-    for name in ("fewbits", *peers):
-        curve, jpeg = curves.points(rows, method=name), curves.points(rows, method="jpeg")
-        rate = curves.bd_rate(curve, jpeg, curves.PHOTO_RANGE)
-        click.echo(f"{name} against JPEG: {'no overlap' if rate is None else f'{rate:+.1f}%'}")
+    scale = curves.points(rows, method=curves.PLAIN_JPEG)
+    rates = [
+        {
+            "codec": name,
+            "% against plain JPEG": curves.bd_rate(curve, scale, curves.PHOTO_RANGE),
+            "fewbits against it": curves.bd_rate(found["fewbits"], curve, curves.PHOTO_RANGE),
+        }
+        for name, curve in found.items()
+    ]
+    click.echo(f"\n{tables.to_markdown(rates)}")
 
 
 if __name__ == "__main__":

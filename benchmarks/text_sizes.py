@@ -26,7 +26,7 @@ def main(model: Path, files: tuple[Path, ...]) -> None:
         rates = {name: 8 * size / len(data) for name, size in sizes.items()}
         best = min((name for name in sizes if name not in ours), key=sizes.__getitem__)
         ratios.append(sizes["mixed"] / sizes[best])
-        shown = {name: rates[name] for name in (*ours, "gzip", "bzip2", "xz", "zpaq")}
+        shown = {name: rates[name] for name in (*ours, "gzip", "bzip3", "xz", "zpaq")}
         against = {"best classical": f"{best} {rates[best]:.4g}", "mixed / best": ratios[-1]}
         rows.append({"file": path.name, "bytes": len(data), **shown, **against})
     click.echo(tables.to_markdown(rows))

@@ -19,8 +19,8 @@ from benchmarks.processes import FEWBITS, PATH, Cost, timed
 from fewbits import tables
 from fewbits.base import params
 from fewbits.base.modelfile import ModelFile
-from fewbits.data.images import is_image_file, read_images
-from fewbits.data.splits import list_files
+from fewbits.data.arrays import is_image_file, read_images
+from fewbits.data.sources import list_files
 from fewbits.evaluation import image_baselines, quality
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.text_baselines import PLAIN, Lossless, round_trip
@@ -63,7 +63,7 @@ def _text(model: Path, corpus: bytes, folder: Path) -> Timings:
 def _images(model: Path, photos: list[Path], folder: Path) -> Timings:
     codec = ImageCodec(ModelFile.read(model), keep_model=False)
     codecs = {f"effort {effort}": as_lossy(codec, effort) for effort in (1, 3)}
-    codecs["AVIF"] = image_baselines.pillow_codec(image_baselines.FORMATS["avif"], 50)
+    codecs["tuned AVIF"] = image_baselines.lossy_codec(image_baselines.FORMATS["avif"], "tuned", 50)
     for label, size in _IMAGES.items():
         _collage(photos, size).save(path := folder / f"{label}.png", compress_level=1)
         pixels = read_images(path)

@@ -1,5 +1,6 @@
 import json
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from fewbits.evaluation import curves, image_baselines, quality
 from fewbits.evaluation.text_baselines import Lossless, baselines, round_trip
 from fewbits.report.results import ImageResults, Results
 from fewbits.report.verdicts import verdicts
-from tests.samples import DIGITS, PLAYS, noise, photo
+from tests.samples import DIGITS, PLAYS, noise, opened, photo, saved
 
 CURVE = [(0.2, 28.0), (0.5, 32.0), (1.0, 35.0), (2.0, 39.0)]
 
@@ -85,3 +86,27 @@ def test_a_mosaic_gives_its_images_back():
 def test_names_stay_text():
     assert tables.to_csv([{"a": "=1+1", "b": -1.5, "c": "x\ny"}]) == b"a,b,c\n'=1+1,-1.5,x\\ny\n"
     assert tables.code_span("@a|<b>`\n") == "`` @a\\|<b>`\\n ``"
+
+
+def test_each_image_baseline_has_its_best_setting():
+    files = [photo(160, 160)[None]]
+    rows = list(image_baselines.curves(files))
+
+    def against(method, format, /, **options):
+        def compress(q, pixels):
+            return saved(pixels[0], format, quality=q, **options)
+
+        theirs = []
+        for q in image_baselines.FORMATS[method].qualities:
+            codec = quality.Lossy(
+                partial(compress, q), lambda data, _: np.asarray(opened(data))[None]
+            )
+            theirs.append(quality.measure(codec, files))
+        return curves.bd_rate(curves.points(rows, method=method), curves.points(theirs), (30, 36))
+
+    tuned = {"subsampling": "4:4:4", "advanced": {"tune": "psnr"}}
+    assert max(against("avif", "AVIF"), against("avif", "AVIF", **tuned)) < 0.5
+    assert against("webp", "WEBP", method=6) == against("plain-jpeg", "JPEG") == 0
+    assert against("jpeg", "JPEG", optimize=True) <= 0
+    png, jpeg_xl = curves.select(rows, lossy=False, mse=0)
+    assert jpeg_xl["bytes"] < png["bytes"]

@@ -9,6 +9,7 @@ from scipy.interpolate import PchipInterpolator
 
 Row = dict[str, Any]
 Point = tuple[float, float]  # bits per pixel, PSNR
+PLAIN_JPEG = "plain-jpeg"  # No rival, but the scale that published figures use.
 MIN_OVERLAP = 1.0  # dB
 PHOTO_RANGE = 30, 36  # dB; the qualities at which people keep photographs
 

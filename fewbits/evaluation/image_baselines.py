@@ -1,23 +1,40 @@
-"""Classical image codecs as Pillow writes them, with its defaults apart from the quality."""
+"""Classical image codecs, each at the settings that give it the most PSNR for its bits."""
 
+import bisect
 import functools
 import io
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import imagecodecs
 import numpy as np
 from PIL import Image
 
-from fewbits.base.parallel import ordered_map
+from fewbits.base.errors import FewbitsError
+from fewbits.base.parallel import ordered_map, thread_count
+from fewbits.evaluation.curves import PHOTO_RANGE, PLAIN_JPEG, Row, bd_rate, points
 from fewbits.evaluation.quality import Lossy, measure
+from fewbits.pictures.distortion import mean_squared_error
+
+Options = Callable[[int], dict[str, Any]]  # Pillow's, for a quality from 0 to 100
 
 
 class Format(NamedTuple):
     name: str  # Pillow's
-    qualities: Sequence[int]  # from 0 to 100
-    options: Callable[[int], dict[str, Any]] = lambda quality: {"quality": quality}
+    qualities: Sequence[int]
+    settings: Mapping[str, Options]  # All are tried, and the one that does best on a set counts.
     max_side: int = 65500
+
+
+def _with(**options: object) -> Options:
+    return lambda quality: {"quality": quality, **options}
+
+
+def _flat_jpeg(quality: int) -> dict[str, Any]:
+    # The usual tables are made for the eye. For squared error, all frequencies deserve one step.
+    table = [round(255 * 0.96**quality)] * 64
+    return {"qtables": [table, table], "subsampling": 0, "optimize": True, "progressive": True}
 
 
 def _jpeg2000(quality: int) -> dict[str, Any]:
@@ -26,13 +43,19 @@ def _jpeg2000(quality: int) -> dict[str, Any]:
     return {"quality_mode": "rates", "quality_layers": [ratio], "irreversible": True, "mct": 1}
 
 
+_JPEG_QUALITIES = 1, 5, 12, 25, 45, 65, 80, 92
+_TUNED_AVIF = _with(subsampling="4:4:4", advanced={"tune": "psnr"})
 FORMATS = {
-    "jpeg": Format("JPEG", (1, 5, 12, 25, 45, 65, 80, 92)),
-    "jpeg2000": Format("JPEG2000", (0, 20, 40, 55, 70, 85), _jpeg2000),
-    "webp": Format("WEBP", (0, 8, 30, 60, 80, 92), max_side=16383),
-    "avif": Format("AVIF", (0, 15, 32, 48, 62, 78), max_side=16384),
+    PLAIN_JPEG: Format("JPEG", _JPEG_QUALITIES, {"default": _with()}),
+    "jpeg": Format(
+        "JPEG", _JPEG_QUALITIES, {"tuned": _flat_jpeg, "optimised": _with(optimize=True)}
+    ),
+    "jpeg2000": Format("JPEG2000", (0, 20, 40, 55, 70, 85), {"lossy": _jpeg2000}),
+    "webp": Format("WEBP", (0, 8, 30, 60, 80, 92), {"method 6": _with(method=6)}, 16383),
+    "avif": Format(
+        "AVIF", (0, 15, 32, 48, 62, 78), {"tuned": _TUNED_AVIF, "default": _with()}, 16384
+    ),
 }
-LOSSLESS = Format("PNG", (0,), lambda _: {"compress_level": 9})
 
 
 def _grid(count: int) -> tuple[int, int]:
@@ -54,18 +77,45 @@ def from_mosaic(mosaic: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return tiles.reshape(-1, height, width, channels)[:count]
 
 
-def pillow_codec(format: Format, quality: int) -> Lossy:
+def _on_mosaic(encode: Callable[[np.ndarray], bytes], decode: Callable[[bytes, int], Any]) -> Lossy:
+    """`decode` is also given the number of channels."""
+
     def compress(images: np.ndarray) -> bytes:
-        mosaic, out = to_mosaic(images), io.BytesIO()
-        image = Image.fromarray(mosaic[..., 0] if mosaic.shape[2] == 1 else mosaic)
-        image.save(out, format.name, **format.options(quality))
+        mosaic = to_mosaic(images)
+        return encode(mosaic[..., 0] if mosaic.shape[2] == 1 else mosaic)
+
+    return Lossy(
+        compress, lambda data, shape: from_mosaic(np.asarray(decode(data, shape[3])), shape)
+    )
+
+
+def _pillow(name: str, options: dict[str, Any]) -> Lossy:
+    def encode(pixels: np.ndarray) -> bytes:
+        # Only AVIF's encoder reads max_threads. Its bytes differ between one thread and several.
+        threads = max(2, thread_count())
+        Image.fromarray(pixels).save(out := io.BytesIO(), name, max_threads=threads, **options)
         return out.getvalue()
 
-    def decompress(data: bytes, shape: tuple[int, ...]) -> np.ndarray:
-        image = Image.open(io.BytesIO(data)).convert("L" if shape[3] == 1 else "RGB")
-        return from_mosaic(np.asarray(image), shape)
+    def decode(data: bytes, channels: int) -> Image.Image:
+        return Image.open(io.BytesIO(data)).convert("L" if channels == 1 else "RGB")
 
-    return Lossy(compress, decompress)
+    return _on_mosaic(encode, decode)
+
+
+def lossy_codec(format: Format, setting: str, quality: int) -> Lossy:
+    return _pillow(format.name, format.settings[setting](quality))
+
+
+def _jpeg_xl(pixels: np.ndarray) -> bytes:
+    return bytes(
+        imagecodecs.jpegxl_encode(pixels, lossless=True, effort=9, numthreads=thread_count())
+    )
+
+
+LOSSLESS = {
+    "png": _pillow("PNG", {"optimize": True}),
+    "jpeg-xl": _on_mosaic(_jpeg_xl, lambda data, _: imagecodecs.jpegxl_decode(data)),
+}
 
 
 def fits(format: Format, files: Sequence[np.ndarray]) -> bool:
@@ -73,15 +123,21 @@ def fits(format: Format, files: Sequence[np.ndarray]) -> bool:
 
 
 def at_size(format: Format, images: np.ndarray, size: int) -> tuple[int, np.ndarray]:
-    """The size and pixels at the lowest quality that takes at least `size` bytes."""
-    low, high = 0, 100
-    while low < high:
-        middle = (low + high) // 2
-        short = len(pillow_codec(format, middle).compress(images)) < size
-        low, high = (middle + 1, high) if short else (low, middle)
-    codec = pillow_codec(format, low)
-    coded = codec.compress(images)
-    return len(coded), codec.decompress(coded, images.shape)
+    """The size and pixels at the lowest quality that takes at least `size` bytes: under the
+    setting that comes nearest, or if they all come within a tenth, under the best."""
+
+    def attempt(setting: str) -> tuple[int, np.ndarray]:
+        def length(quality: int) -> int:
+            return len(lossy_codec(format, setting, quality).compress(images))
+
+        codec = lossy_codec(format, setting, bisect.bisect_left(range(100), size, key=length))
+        coded = codec.compress(images)
+        return len(coded), codec.decompress(coded, images.shape)
+
+    return min(
+        map(attempt, format.settings),
+        key=lambda found: (max(found[0], 1.1 * size), mean_squared_error(images, found[1])),
+    )
 
 
 def mean_image(training: Sequence[np.ndarray]) -> Lossy:
@@ -97,15 +153,30 @@ def mean_image(training: Sequence[np.ndarray]) -> Lossy:
     return Lossy(lambda images: b"", lambda _, shape: np.broadcast_to(mean(shape[1:]), shape))
 
 
-def curves(files: Sequence[np.ndarray], timed: bool = False) -> Iterator[dict[str, Any]]:
-    """A row for each format at each quality."""
-    formats = {name: f for name, f in (FORMATS | {"png": LOSSLESS}).items() if fits(f, files)}
+def curves(
+    files: Sequence[np.ndarray], timed: bool = False, names: Collection[str] = (*FORMATS, *LOSSLESS)
+) -> Iterator[Row]:
+    """A row for each lossy format at each quality, and one for each lossless format."""
+    for name in names:
+        if name in LOSSLESS:
+            row = measure(LOSSLESS[name], files, timed)
+            if row["mse"]:
+                raise FewbitsError(f"{name} did not decode to its input; please report this")
+            yield {"method": name, "lossy": False, **row}
+        elif fits(FORMATS[name], files):
+            tried = (curve(name, setting, files, timed) for setting in FORMATS[name].settings)
+            yield from functools.reduce(_better, tried)
 
-    def row(job: tuple[str, int]) -> dict[str, Any]:
-        name, quality = job
-        found = measure(pillow_codec(formats[name], quality), files, timed)
-        return {"method": name, "quality": quality, "lossy": name in FORMATS, **found}
 
-    return ordered_map(
-        row, [(name, q) for name, f in formats.items() for q in f.qualities], 1 if timed else 4
-    )
+def curve(name: str, setting: str, files: Sequence[np.ndarray], timed: bool) -> list[Row]:
+    def row(quality: int) -> Row:
+        found = measure(lossy_codec(FORMATS[name], setting, quality), files, timed)
+        return {"method": name, "setting": setting, "quality": quality, "lossy": True, **found}
+
+    return list(ordered_map(row, FORMATS[name].qualities, 1 if timed else 4))
+
+
+def _better(first: list[Row], second: list[Row]) -> list[Row]:
+    """At the qualities of photographs, if both reach those."""
+    pair = points(first), points(second)
+    return second if (bd_rate(*pair, PHOTO_RANGE) or bd_rate(*pair) or 0) > 0 else first

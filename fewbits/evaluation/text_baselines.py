@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import brotli
+import bz3
 import pyppmd
 import zstandard
 
@@ -32,6 +33,11 @@ def zstd(dictionary: Any = None) -> Lossless:
         zstandard.ZstdCompressor(22, dictionary, write_dict_id=False).compress,
         zstandard.ZstdDecompressor(dictionary).decompress,
     )
+
+
+def bzip3(data: bytes) -> bytes:
+    block = min(max(len(data), 65 << 10), 511 << 20)  # All in one, within bzip3's limits.
+    return bytes(bz3.compress(data, block))
 
 
 def ppmd(order: int, primer: bytes = b"") -> Lossless:
@@ -69,6 +75,7 @@ PLAIN: dict[str, Callable[[], Lossless]] = {
         functools.partial(gzip.compress, compresslevel=9, mtime=0), gzip.decompress
     ),
     "bzip2": lambda: Lossless(functools.partial(bz2.compress, compresslevel=9), bz2.decompress),
+    "bzip3": lambda: Lossless(bzip3, bz3.decompress),
     "xz": lambda: Lossless(
         functools.partial(lzma.compress, preset=9 | lzma.PRESET_EXTREME), lzma.decompress
     ),

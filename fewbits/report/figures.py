@@ -28,7 +28,8 @@ _STYLE: Any = {
 }
 _BLUE, _GREY = "#1660b8", "#a0a4ab"
 _OTHERS = {
-    "jpeg": "#777777",
+    curves.PLAIN_JPEG: "#bbbbbb",
+    "jpeg": "#666666",
     "jpeg2000": "#b08d57",
     "webp": "#2f9e62",
     "avif": "#e0762c",

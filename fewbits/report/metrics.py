@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from fewbits import tables
+from fewbits.evaluation.curves import PLAIN_JPEG
 from fewbits.report.results import Results
 
 _TEXT = "corpus", "method", "bytes", "bits_per_byte", "original_bytes"
@@ -29,8 +30,10 @@ _IMAGES = (
         "quality",
         "single_file_bytes",
         "model_bytes",
+        "setting",
     ),
 )
+_REFERENCES = {"course": "course", "jpeg": PLAIN_JPEG, "avif": "avif"}
 _TRAINING = "branch", "cell", "step", "train", "validation"
 
 
@@ -49,7 +52,7 @@ def summary(results: Results) -> dict[str, Any]:
     for branch in (branch for branch in results.images if "test" in branch.splits):
         middle, rates = branch.middle("test"), branch.bd_rates("test")
         found[branch.name] = {key: middle[key] for key in ("bpp", "psnr")} | {
-            f"bd_rate_vs_{name}": rates.get(name) for name in ("course", "jpeg", "avif")
+            f"bd_rate_vs_{key}": rates.get(name) for key, name in _REFERENCES.items()
         }
     return {
         name: {key: round(value, 4) for key, value in figures.items() if value is not None}

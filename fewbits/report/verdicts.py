@@ -48,7 +48,7 @@ def _images(branch: ImageResults, split: str) -> str:
     rates = {
         name: rate
         for name, rate in branch.bd_rates(split).items()
-        if rate is not None and name != "course"
+        if rate is not None and name not in ("course", curves.PLAIN_JPEG)
     }
     if not rates:
         return f"{start} {_by_points(branch, split, middle)}"
