@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+PIP := "$(BIN)/python" -m pip install --quiet
+# `make TORCH=cpu` takes PyTorch's CPU build, and `make PINS=` the newest version of everything.
+PINS ?= --constraint constraints.txt
 export PATH := $(BIN):$(PATH)
 
 .PHONY: all setup test lint
@@ -21,5 +24,9 @@ lint: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[dask,dev]"
+ifdef TORCH
+	$(PIP) uv
+	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --torch-backend $(TORCH) $(PINS) torch
+endif
+	$(PIP) $(PINS) --editable ".[dask,dev]"
 	touch $@

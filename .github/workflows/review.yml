@@ -31,6 +31,8 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       - run: bash .ci/run
+        env:
+          TORCH: cpu # and not 3 GB of CUDA
       - id: review
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
         env:
