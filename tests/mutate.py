@@ -1,8 +1,13 @@
-"""Decodes 2,000 seeded mutations of the golden files and models, and prints what came of them."""
+"""Decodes seeded mutations of files, frames and models, and prints what came of them.
+
+Run it as `NUMBA_BOUNDSCHECK=1 python -m tests.mutate COUNT`."""
 
 import collections
+import functools
 import json
 import resource
+import sys
+from unittest import mock
 
 import numpy as np
 import psutil
@@ -10,7 +15,10 @@ import psutil
 from fewbits import FewbitsError
 from fewbits.api import codec_for
 from fewbits.base.modelfile import ModelFile
-from tests.golden.check import FOLDER, decode, digest, listed
+from fewbits.coding.range import begin
+from fewbits.text import mixed
+from tests.golden.check import FOLDER, digest, exact_part, listed
+from tests.samples import PLAYS
 
 
 def mutate_bytes(data, rng):
@@ -51,7 +59,7 @@ def mutate_model(model, rng):
     return ModelFile.build(model.kind, config, tensors)
 
 
-def attempt(codec, data, expected, rng):
+def attempt(decode, codec, data, expected, rng):
     match rng.integers(8):
         case 0:
             codec = codec_for(ModelFile.parse(mutate_bytes(codec.file.data, rng)))
@@ -63,25 +71,51 @@ def attempt(codec, data, expected, rng):
             )
         case _:
             data = mutate_bytes(data, rng)
-    return "right" if digest(decode(codec, data)[0]) == expected else "wrong"
+    return "right" if digest(decode(codec, data)) == expected else "wrong"
 
 
-def main():
-    cases, outcomes = [], collections.Counter()
+def load(name):
+    return codec_for(ModelFile.read(FOLDER / f"{name}.safetensors"), keep_model=False)
+
+
+def in_four_lanes(code, *arguments):
+    """Mixed mode has lanes only from 2 MiB on, which would take seconds for each mutation."""
+    with mock.patch.object(mixed, "lane_count", lambda size: 4):
+        return code(*arguments)
+
+
+def cases():
     for name, expected in listed().items():
-        if expected and "long" not in name and "huge" not in name:
-            codec = codec_for(ModelFile.read(FOLDER / f"{name.partition('-')[0]}.safetensors"))
-            cases.append((codec, (FOLDER / name).read_bytes(), expected))
-            decode(*cases[-1][:2])
+        if expected and "huge" not in name:
+            yield exact_part, load(name.partition("-")[0]), (FOLDER / name).read_bytes(), expected
+    codec, text = load("lstm"), PLAYS[:403]
+    lanes, (frame,) = in_four_lanes(codec.compress, text), codec.compress_messages([text])
+    yield functools.partial(in_four_lanes, exact_part), codec, lanes, digest(text)
+    yield lambda codec, data: codec.decompress_messages([data])[0], codec, frame, digest(text)
+
+
+def bounds_are_checked():
+    try:
+        begin(np.zeros(9, np.uint8), np.zeros((2, 5), np.int64)[:1])  # A register is missing.
+    except IndexError:
+        return True
+    return False
+
+
+def main(count):
+    assert bounds_are_checked()
+    found, outcomes = list(cases()), collections.Counter()
+    for decode, codec, data, expected in found:
+        assert digest(decode(codec, data)) == expected
     limit = psutil.Process().memory_info().vms + (1 << 30)
     resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
-    for seed in range(2000):
+    for seed in range(count):
         try:
-            outcomes[attempt(*cases[seed % len(cases)], np.random.default_rng(seed))] += 1
+            outcomes[attempt(*found[seed % len(found)], np.random.default_rng(seed))] += 1
         except FewbitsError:
             outcomes["refused"] += 1
     print(json.dumps(outcomes))
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]))

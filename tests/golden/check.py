@@ -1,7 +1,7 @@
 """Decodes the golden files whose names hold none of the words given as arguments.
 
 NAME-….fewb was made with NAME.safetensors. expected.json has the SHA-256 of its text, or of its
-latents and alpha, or null if it must be refused. The PNG of that name has its pixels."""
+latents, alpha and tags, or null if it must be refused. The PNG of that name has its pixels."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import fewbits
-from fewbits.data import pictures
+from fewbits.pictures import reading
 
 FOLDER = Path(__file__).parent
 
@@ -20,25 +20,33 @@ def digest(data):
     return hashlib.sha256(data).hexdigest()
 
 
-def decode(codec, data):
-    """What must be exact, and the pixels that may be off by one."""
+def exact_part(codec, data):
+    """All that a file decodes to, but for pixels, which may be off by one."""
     if codec.file.kind == "text":
-        return codec.decompress(data), None
+        return codec.decompress(data)
     described, _, values = codec.unpack(*codec.open(data))
     alpha = codec.decode(*codec.open(data)).alpha.tobytes() if described.alpha else b""
-    return values.astype("<i4").tobytes() + alpha, np.concatenate(codec.decompress_array(data))
+    tags = b"".join(content for name, content in described.tags.items() if name != b"gAMA")
+    return values.astype("<i4").tobytes() + alpha + tags
+
+
+def pixels(codec, data):
+    return np.concatenate(codec.decompress_array(data))
 
 
 def check(name, expected):
     codec = fewbits.load(FOLDER / f"{name.partition('-')[0]}.safetensors")
     try:
-        exact, pixels = decode(codec, (FOLDER / name).read_bytes())
+        exact = exact_part(codec, data := (FOLDER / name).read_bytes())
     except fewbits.FormatError:
         assert expected is None, f"{name} was refused"
         return
     assert digest(exact) == expected, name
     if (png := (FOLDER / name).with_suffix(".png")).exists():
-        assert np.abs(pixels.astype(int) - pictures.read(png).pixels).max() <= 1, name
+        assert (
+            np.abs(pixels(codec, data).astype(int) - reading.read(png.read_bytes()).pixels).max()
+            <= 1
+        ), name
 
 
 def listed():

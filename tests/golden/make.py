@@ -1,15 +1,17 @@
 """Adds golden files for a new method: `python -m tests.golden.make`. It never replaces one."""
 
 import json
+from functools import partial
 
 import numpy as np
 
 from fewbits.api import codec_for
 from fewbits.base.modelfile import ModelFile
-from fewbits.data import pictures
 from fewbits.formats import container
+from fewbits.pictures import writing
+from fewbits.pictures.picture import Picture
 from fewbits.training.standalone import train_model
-from tests.golden.check import decode, digest
+from tests.golden.check import digest, exact_part, pixels
 from tests.samples import DIGITS, GOLDEN, PLAYS, PROSE, ROOT, noise, photo, saved
 
 DIGIT_DATA = "digits/train-images-idx3-ubyte.gz"
@@ -52,12 +54,17 @@ def originals(codecs):
     yield "lstm-empty", lstm.compress(b"")
     yield "gru-embedded", codecs["gru"].compress(short[:60], embed_model=True)
     yield "block-latents", block.compress_array(photo(21, 35)[None], level=-300)
-    clear = pictures.Picture(photo(16, 24), photo(16, 24)[..., 0], b"a profile", gamma=100000)
+    clear = Picture(
+        photo(16, 24), photo(16, 24)[..., 0], b"a profile", {b"gAMA": (100000).to_bytes(4)}
+    )
     yield "block-alpha", block.compress(clear)
+    tags = {b"cICP": bytes([9, 16, 0, 1]), b"pHYs": (11811).to_bytes(4) * 2 + b"\1"}
+    yield "block-tags", block.compress(Picture(photo(16, 24), tags=tags))
     stripes = np.frombuffer(noise(24), np.uint8).reshape(1, 8, 3)
     yield "block-pixels", block.compress(saved(np.tile(stripes, (40, 5, 1))))
     panels = np.kron(photo(6, 16), np.ones((176, 256, 1), np.uint8)).reshape(2, 528, 4096, 3)
     yield "block-strips-huge", block.compress_array(panels, level=-2048)
+    yield "block-strips-long", block.compress_array(photo(512, 512)[None], level=-2048)
     harsh = np.kron(np.eye(2, dtype=np.uint8), np.full((8, 8), 255, np.uint8))[None, ..., None]
     yield "block-escapes", block.compress_array(harsh, level=2048)
     yield "tile-batches-long", codecs["tile"].compress_array(DIGITS[:21])
@@ -84,10 +91,10 @@ def main():
     refused = {}
     for name, content in originals(codecs):
         data = add(f"{name}.fewb", lambda content=content: content)
-        exact, pixels = decode(codecs[name.partition("-")[0]], data)
-        expected.setdefault(f"{name}.fewb", digest(exact))
-        if pixels is not None and "huge" not in name:
-            add(f"{name}.png", lambda pixels=pixels: pictures.write(pictures.Picture(pixels)))
+        codec = codecs[name.partition("-")[0]]
+        expected.setdefault(f"{name}.fewb", digest(exact_part(codec, data)))
+        if codec.file.kind == "image" and "strips" not in name:
+            add(f"{name}.png", partial(writing.write, Picture(pixels(codec, data))))
         if name.partition("-")[2] in container.METHODS and name.startswith(("lstm", "block")):
             refused |= damaged(name, data)
     good = (GOLDEN / "lstm-mixed.fewb").read_bytes()
