@@ -11,6 +11,8 @@ stages:
       - fewbits/__init__.py
       - fewbits/base
       - fewbits/data/__init__.py
+      - fewbits/data/archives.py
+      - fewbits/data/sources.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
     params: [run.seed, text.enabled, text.data, text.split]
@@ -27,9 +29,12 @@ stages:
       - fewbits/__init__.py
       - fewbits/base
       - fewbits/data/__init__.py
+      - fewbits/data/archives.py
+      - fewbits/data/arrays.py
       - fewbits/data/images.py
-      - fewbits/data/pictures.py
+      - fewbits/data/sources.py
       - fewbits/data/splits.py
+      - fewbits/pictures
     params: [run.seed, digits.enabled, digits.data, digits.split, digits.test.max_pixels]
     outs:
       - out/digits/split
@@ -44,9 +49,12 @@ stages:
       - fewbits/__init__.py
       - fewbits/base
       - fewbits/data/__init__.py
+      - fewbits/data/archives.py
+      - fewbits/data/arrays.py
       - fewbits/data/images.py
-      - fewbits/data/pictures.py
+      - fewbits/data/sources.py
       - fewbits/data/splits.py
+      - fewbits/pictures
     params: [run.seed, photos.enabled, photos.data, photos.split, photos.test.max_pixels]
     outs:
       - out/photos/split
@@ -64,6 +72,8 @@ stages:
       - fewbits/__init__.py
       - fewbits/base
       - fewbits/data/__init__.py
+      - fewbits/data/archives.py
+      - fewbits/data/sources.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
       - fewbits/text/__init__.py
@@ -94,6 +104,8 @@ stages:
       - fewbits/base
       - fewbits/coding
       - fewbits/data/__init__.py
+      - fewbits/data/archives.py
+      - fewbits/data/sources.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
       - fewbits/kernels
@@ -153,6 +165,8 @@ stages:
       - fewbits/__init__.py
       - fewbits/base
       - fewbits/data/__init__.py
+      - fewbits/data/archives.py
+      - fewbits/data/sources.py
       - fewbits/data/splits.py
       - fewbits/data/text.py
       - fewbits/evaluation/__init__.py
@@ -179,10 +193,19 @@ stages:
       - fewbits/__init__.py
       - fewbits/base
       - fewbits/data/__init__.py
+      - fewbits/data/archives.py
+      - fewbits/data/arrays.py
       - fewbits/data/images.py
-      - fewbits/data/pictures.py
+      - fewbits/data/sources.py
       - fewbits/data/splits.py
       - fewbits/kernels
+      - fewbits/pictures/__init__.py
+      - fewbits/pictures/appearance.py
+      - fewbits/pictures/headers.py
+      - fewbits/pictures/jpeg.py
+      - fewbits/pictures/picture.py
+      - fewbits/pictures/reading.py
+      - fewbits/pictures/refusals.py
       - fewbits/training/__init__.py
       - fewbits/training/checkpoint.py
       - fewbits/training/image.py
@@ -218,6 +241,7 @@ stages:
       - fewbits/formats
       - fewbits/image
       - fewbits/kernels
+      - fewbits/pictures
       - fewbits/vae
     params: [run.threads, digits.enabled, digits.test]
     outs:
@@ -235,12 +259,16 @@ stages:
       - fewbits/__init__.py
       - fewbits/base
       - fewbits/data/__init__.py
+      - fewbits/data/archives.py
+      - fewbits/data/arrays.py
       - fewbits/data/images.py
-      - fewbits/data/pictures.py
+      - fewbits/data/sources.py
       - fewbits/data/splits.py
       - fewbits/evaluation/__init__.py
+      - fewbits/evaluation/curves.py
       - fewbits/evaluation/image_baselines.py
       - fewbits/evaluation/quality.py
+      - fewbits/pictures
     params: [digits.enabled, digits.test.one_stream]
     outs:
       - out/results/digits/baselines.json
@@ -261,10 +289,19 @@ stages:
       - fewbits/__init__.py
       - fewbits/base
       - fewbits/data/__init__.py
+      - fewbits/data/archives.py
+      - fewbits/data/arrays.py
       - fewbits/data/images.py
-      - fewbits/data/pictures.py
+      - fewbits/data/sources.py
       - fewbits/data/splits.py
       - fewbits/kernels
+      - fewbits/pictures/__init__.py
+      - fewbits/pictures/appearance.py
+      - fewbits/pictures/headers.py
+      - fewbits/pictures/jpeg.py
+      - fewbits/pictures/picture.py
+      - fewbits/pictures/reading.py
+      - fewbits/pictures/refusals.py
       - fewbits/training/__init__.py
       - fewbits/training/checkpoint.py
       - fewbits/training/image.py
@@ -300,6 +337,7 @@ stages:
       - fewbits/formats
       - fewbits/image
       - fewbits/kernels
+      - fewbits/pictures
       - fewbits/vae
     params: [run.threads, photos.enabled, photos.test]
     outs:
@@ -317,12 +355,16 @@ stages:
       - fewbits/__init__.py
       - fewbits/base
       - fewbits/data/__init__.py
+      - fewbits/data/archives.py
+      - fewbits/data/arrays.py
       - fewbits/data/images.py
-      - fewbits/data/pictures.py
+      - fewbits/data/sources.py
       - fewbits/data/splits.py
       - fewbits/evaluation/__init__.py
+      - fewbits/evaluation/curves.py
       - fewbits/evaluation/image_baselines.py
       - fewbits/evaluation/quality.py
+      - fewbits/pictures
     params: [photos.enabled, photos.test.one_stream]
     outs:
       - out/results/photos/baselines.json

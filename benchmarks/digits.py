@@ -7,7 +7,7 @@ import click
 from benchmarks.processes import PATH
 from fewbits import tables
 from fewbits.base.modelfile import ModelFile
-from fewbits.data.images import read_images
+from fewbits.data.arrays import read_images
 from fewbits.evaluation import course, curves
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.quality import measure

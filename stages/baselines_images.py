@@ -5,7 +5,8 @@ from pathlib import Path
 
 from fewbits.base.params import Params
 from fewbits.data.images import load_part
-from fewbits.data.splits import TRAIN, VALIDATION, Parts
+from fewbits.data.sources import TRAIN, VALIDATION
+from fewbits.data.splits import Parts
 from fewbits.evaluation.image_baselines import curves, mean_image
 from fewbits.evaluation.quality import batches, measure
 from stages.common import run, write_json

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from fewbits.base.params import Params
-from fewbits.data.splits import TRAIN, Parts
+from fewbits.data.sources import TRAIN
+from fewbits.data.splits import Parts
 from fewbits.data.text import read_spread
 from fewbits.evaluation.text_baselines import PRIMER_BYTES, baselines, round_trip, size_row
 from stages.common import run, write_json

@@ -5,7 +5,8 @@ from pathlib import Path
 from fewbits.base import files
 from fewbits.base.modelfile import ModelFile
 from fewbits.base.params import Params
-from fewbits.data.splits import VALIDATION, Parts
+from fewbits.data.sources import VALIDATION
+from fewbits.data.splits import Parts
 from fewbits.data.text import read_spread
 from fewbits.text.export import PRACTICE_BYTES, export
 from stages.common import run

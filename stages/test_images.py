@@ -7,7 +7,8 @@ from pathlib import Path
 from fewbits.base.modelfile import ModelFile
 from fewbits.base.params import Params
 from fewbits.data.images import load_part
-from fewbits.data.splits import TEST, Parts
+from fewbits.data.sources import TEST
+from fewbits.data.splits import Parts
 from stages.common import run, write_json
 
 

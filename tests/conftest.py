@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 import fewbits
 from fewbits.cli import main
-from tests.samples import GOLDEN
+from tests.samples import GOLDEN, opened
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +29,12 @@ def photo_codec():
 @pytest.fixture(scope="session")
 def digit_codec():
     return fewbits.load(GOLDEN / "tile.safetensors")
+
+
+@pytest.fixture
+def trip(photo_codec):
+    """Takes an image file through the codec, and opens the result."""
+    return lambda data, *format: opened(photo_codec.decompress(photo_codec.compress(data), *format))
 
 
 @pytest.fixture

@@ -2,12 +2,13 @@
 
 import io
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageCms
 
-from fewbits.data.images import read_images
+from fewbits.data.arrays import read_images
 
 ROOT = Path(__file__).parent.parent
 GOLDEN = ROOT / "tests/golden"
@@ -16,6 +17,7 @@ PLAYS = (ROOT / "data/text/shakespeare.txt").read_bytes()
 PROSE = (ROOT / "data/text/modern-german.txt").read_bytes()
 PHOTO = read_images(ROOT / "data/photos/test/tulips.png")[0, 200:, 200:]
 DIGITS = read_images(ROOT / "data/digits/test-images-idx3-ubyte.gz")
+PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
 
 def noise(size, seed=0):
@@ -36,3 +38,8 @@ def saved(image, format="PNG", **options):
 
 def opened(data):
     return Image.open(io.BytesIO(data))
+
+
+def chunk(name, content):
+    """One of a PNG file's."""
+    return len(content).to_bytes(4) + name + content + zlib.crc32(name + content).to_bytes(4)

@@ -1,29 +1,24 @@
 """Images as people have them, through the codec and back."""
 
-import io
 import struct
 import zlib
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, ImageCms, PngImagePlugin
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from fewbits import FewbitsError
-from fewbits.data import pictures
-from tests.samples import opened, photo, saved
+from fewbits.data.arrays import read_images
+from fewbits.pictures import distortion, reading
+from tests.samples import PROFILE, chunk, noise, opened, photo, saved
 
 IMAGE = Image.fromarray(photo())
-PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-
-
-@pytest.fixture
-def trip(photo_codec):
-    return lambda data, *format: opened(photo_codec.decompress(photo_codec.compress(data), *format))
+_BEST = {"WEBP": {"lossless": True}, "AVIF": {"quality": 100}, "HEIF": {"quality": -1}}
 
 
 def likeness(a, b):
     assert a.size == b.size
-    return pictures.psnr(np.asarray(a.convert("RGB")), np.asarray(b.convert("RGB")))
+    return distortion.psnr(np.asarray(a.convert("RGB")), np.asarray(b.convert("RGB")))
 
 
 @pytest.mark.parametrize(
@@ -38,6 +33,14 @@ def likeness(a, b):
         ("RGB", "WEBP", {}, "RGB"),
         ("RGB", "TIFF", {"compression": "tiff_lzw"}, "RGB"),
         ("RGB", "BMP", {}, "RGB"),
+        ("RGB", "AVIF", {}, "RGB"),
+        ("RGB", "HEIF", {}, "RGB"),
+        ("RGB", "JPEG2000", {}, "RGB"),
+        ("L", "JPEG2000", {"no_jp2": True}, "L"),
+        ("RGB", "PPM", {}, "RGB"),
+        ("1", "PPM", {}, "L"),
+        ("CMYK", "JPEG", {"icc_profile": PROFILE}, "RGB"),
+        ("CMYK", "TIFF", {"icc_profile": b"broken".ljust(16) + b"CMYK"}, "RGB"),
     ],
 )
 def test_each_kind_of_file(trip, mode, format, options, result):
@@ -68,44 +71,69 @@ def test_rotation_is_honoured_and_location_is_dropped(trip):
     assert likeness(result, IMAGE.rotate(-90, expand=True)) > 25 and not result.getexif()
 
 
-def test_the_colour_space_is_carried_along(trip):
-    assert trip(saved(IMAGE, "JPEG", icc_profile=PROFILE)).info["icc_profile"] == PROFILE
-    chunks = PngImagePlugin.PngInfo()
-    chunks.add(b"gAMA", (100000).to_bytes(4))
-    assert trip(saved(IMAGE, pnginfo=chunks)).info["gamma"] == 1
+@pytest.mark.parametrize("format", ["TIFF", "PNG", "WEBP", "AVIF", "HEIF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_route_sees_the_same_upright_pixels(tmp_path, format, orientation):
+    exif, image = Image.Exif(), IMAGE.convert("L")
+    image.getexif()[ExifTags.Base.Orientation] = exif[ExifTags.Base.Orientation] = orientation
+    upright, path = ImageOps.exif_transpose(image), tmp_path / f"a.{format}"
+    path.write_bytes(
+        saved(IMAGE.convert("L"), format, exif=exif.tobytes(), **_BEST.get(format, {}))
+    )
+    assert likeness(Image.fromarray(read_images(path)[0, ..., 0]), upright) > 40
 
 
-@pytest.mark.parametrize("format", ["PNG", "TIFF"])
-def test_16_bits_are_scaled_and_the_user_is_told(format):
-    wide = np.array([[0, 255, 257 * 100, 65535]], np.uint16)
-    picture = pictures.read(io.BytesIO(saved(wide, format)))
-    assert picture.pixels.ravel().tolist() == [0, 1, 100, 255] and "16-bit" in picture.notes[0]
+def test_a_mistyped_exif_tag_does_not_matter(trip):
+    entries = (0x010F, 12, 1, 38), (0x0112, 3, 1, 6)  # The make is a double, and not text.
+    table = b"".join(struct.pack("<2H2I", *entry) for entry in entries)
+    exif = b"Exif\0\0II*\0\x08\0\0\0\2\0" + table + bytes(4) + struct.pack("<d", 1.5)
+    assert trip(saved(IMAGE, "JPEG", exif=exif)).size == IMAGE.size[::-1]
+    assert trip(saved(IMAGE, exif=b"Exif\0\0nonsense")).size == IMAGE.size
 
 
-def test_a_wide_tiff_says_what_white_is():
-    def read(data):
-        return pictures.read(io.BytesIO(data)).pixels.ravel().tolist()
-
-    wide = np.array([[0xFFFF, 0x00F0]], np.uint16)
-    assert read(saved(wide, "TIFF", tiffinfo={262: 0})) == [0, 254]
-    sixteen, twelve = (struct.pack("<2HIH", 258, 3, 1, bits) for bits in (16, 12))
-    assert read(saved(wide, "TIFF").replace(sixteen, twelve)) == [255, 254]  # FFF, FF0
+def test_a_png_may_hold_megabytes_of_profile_and_text(photo_codec):
+    chunks, profile = PngImagePlugin.PngInfo(), PROFILE + bytes(2 << 20)
+    chunks.add_text("history", "a" * (3 << 20), zip=True)
+    coded = photo_codec.compress(saved(IMAGE, pnginfo=chunks, icc_profile=profile))
+    assert opened(photo_codec.decompress(coded, "tiff")).info["icc_profile"] == profile
 
 
-@pytest.mark.parametrize("format", ["AVIF", "TIFF", "WEBP", "GIF", "JPEG2000"])
+@pytest.mark.parametrize("options", [{}, {"restart_marker_rows": 1}])
+def test_a_jpeg_needs_all_its_pixels_but_no_end_marker(photo_codec, options):
+    whole = saved(IMAGE, "JPEG", **options)
+    for ending in (b"", b"\0\0trailer" + noise(9000)):
+        assert photo_codec.compress(whole[:-2] + ending) == photo_codec.compress(whole)
+    progressive = saved(IMAGE, "JPEG", progressive=True)
+    cuts = [whole[:-9], whole[: whole.rfind(b"\xff\xd1")][: -4 * (not options) or None]]
+    for cut in (*cuts, progressive[: progressive.rfind(b"\xff\xda")]):
+        with pytest.raises(FewbitsError, match="cut short"):
+            photo_codec.compress(cut)
+
+
+def test_a_transparent_grey_of_two_bits_survives(trip):
+    chunks = {
+        b"IHDR": struct.pack(">2I5B", 4, 1, 2, 0, 0, 0, 0),
+        b"tRNS": b"\0\2",
+        b"IDAT": zlib.compress(bytes([0, 0b00_01_10_11])),
+    }
+    data = saved(IMAGE)[:8] + b"".join(chunk(*each) for each in chunks.items())
+    assert list(trip(data).getchannel("A").tobytes()) == [255, 255, 0, 255]
+
+
+@pytest.mark.parametrize("format", ["AVIF", "HEIF", "TIFF", "WEBP", "GIF", "JPEG2000"])
 def test_a_damaged_file_gives_a_picture_or_a_message(format):
     pages = {"save_all": True, "append_images": [IMAGE]} if format == "TIFF" else {}
     data, refused = saved(IMAGE, format, **pages), 0
     for at in range(0, len(data), len(data) // 9):
         for bad in (data[:at], data[:at].ljust(len(data), b"\0")):
             try:
-                pictures.read(io.BytesIO(bad))
+                reading.read(bad)
             except FewbitsError:
                 refused += 1
     assert refused >= 9
 
 
-@pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "TIFF", "HEIF"])
 def test_animations_and_pages_are_refused(trip, format):
     with pytest.raises(FewbitsError, match="2 frames or pages"):
         trip(saved(IMAGE, format, save_all=True, append_images=[IMAGE.rotate(9)]))

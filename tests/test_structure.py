@@ -10,8 +10,8 @@ STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 # A module may import from its own folder, and from the layers before its own.
 LAYERS = [
     {"base", "template", "version"},
-    {"kernels", "formats", "data", "tables"},
-    {"coding", "vae"},
+    {"kernels", "formats", "pictures", "tables"},
+    {"coding", "vae", "data"},
     {"text", "image"},
     {"api", "training", "evaluation"},
     {"report"},

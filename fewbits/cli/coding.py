@@ -128,10 +128,10 @@ def compress(
 def _compress_image(
     codec: Any, source: Counted, sink: Counted, options: dict[str, Any], quiet: bool
 ) -> str:
-    from fewbits.data import pictures
     from fewbits.formats.container import Header
+    from fewbits.pictures import distortion, reading
 
-    picture = pictures.read(io.BytesIO(source.read()))
+    picture = reading.read(source.read())
     with streams.progress_bar(None, quiet, unit=" pixels") as progress:
         coded = codec.compress(picture, progress=progress, **options)
     sink.write(coded)
@@ -139,7 +139,7 @@ def _compress_image(
         return ""
     if Header.read(io.BytesIO(coded)).method == "pixels":
         return f"{_per_pixel(len(coded), picture)}, pixels stored exactly"
-    psnr = pictures.psnr(picture.pixels, codec.decompress_array(coded))
+    psnr = distortion.psnr(picture.pixels, codec.decompress_array(coded))
     return f"{_per_pixel(len(coded), picture)}, PSNR {psnr:.2f} dB (lossy)"
 
 
@@ -198,10 +198,10 @@ def decompress(
                     find(header).decode(header, source, sink, progress)
                 rate = _per_byte(source.count, sink.count)
             else:
-                from fewbits.data import pictures
+                from fewbits.pictures import writing
 
-                format, picture = pictures.format_for(target), find(header).decode(header, source)
-                sink.write(pictures.write(picture, format))
+                format, picture = writing.format_for(target), find(header).decode(header, source)
+                sink.write(writing.write(picture, format))
                 rate = _per_pixel(source.count, picture) + " (lossy)" * (header.method != "pixels")
         if not quiet:
             _summary(name, target, source, sink, rate)

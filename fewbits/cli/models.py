@@ -19,8 +19,8 @@ _PATH = click.Path(path_type=Path)
 
 def _data_files(kind: str, roots: Iterable[Path]) -> list[Path]:
     """The files that are named, and those of a folder that will be read."""
-    from fewbits.data.images import is_image_file
-    from fewbits.data.splits import list_files
+    from fewbits.data.arrays import is_image_file
+    from fewbits.data.sources import list_files
 
     return [
         path

@@ -53,7 +53,7 @@ class _WholeWrites(io.FileIO):
 def guard_standard_output() -> None:
     """Python's own drops the rest of a short write under PYTHONUNBUFFERED, and otherwise may meet
     a full disk only on its way out."""
-    if (out := sys.stdout) and out is sys.__stdout__:
+    if (out := sys.__stdout__) and sys.stdout is out:
         whole = _WholeWrites(out.fileno())
         sys.stdout = io.TextIOWrapper(whole, out.encoding, out.errors, write_through=True)
 

@@ -1,1 +1,1 @@
-"""Reading pictures and data sets, and splitting them."""
+"""Reading data sets, and splitting them."""

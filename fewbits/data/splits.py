@@ -1,12 +1,11 @@
-"""What splitting text and images have in common: finding files, and dealing them into parts."""
+"""What splitting text and images have in common: dealing the data into parts."""
 
+import contextlib
 import hashlib
 import json
-import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,15 +13,7 @@ import numpy as np
 
 from fewbits.base.errors import FewbitsError
 from fewbits.base.params import Split
-
-TRAIN, VALIDATION, TEST = PARTS = "train", "validation", "test"
-_IDX_ENDING = "-images-idx3-ubyte"
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
-
-
-class Source(NamedTuple):
-    path: Path
-    part: str | None  # for a ready-made part, or an out-of-distribution set's name
+from fewbits.data.sources import PARTS, TEST, TRAIN, VALIDATION, Source
 
 
 class Unit(NamedTuple):
@@ -66,62 +57,37 @@ class Parts:
         return cls(folder, **json.loads((folder / "split.json").read_text()))
 
 
-def list_files(root: Path) -> list[Path]:
-    """A file, or the files under a folder, in a fixed order and without hidden ones."""
-    if root.is_file():
-        return [root]
-    if not root.is_dir():
-        raise FewbitsError(f"{root} is not a file or a folder; check the path to the data")
-    found = []
-    for folder, subfolders, names in os.walk(root, onerror=_fail):
-        subfolders[:] = filter(_wanted, subfolders)
-        found += [Path(folder, name) for name in filter(_wanted, names)]
-    return sorted(path for path in found if path.is_file())
+def originals(units: Sequence[Unit]) -> list[int]:
+    """The indices of the units that count. Of copies, that is one in each set that is tested; or
+    else one that is for validation; or else the first."""
+    first = {(unit.digest, unit.part): index for index, unit in reversed(list(enumerate(units)))}
+    tested = {digest for digest, part in first if part not in (None, VALIDATION)}
+    return sorted(
+        index
+        for (digest, part), index in first.items()
+        if not (part == VALIDATION and digest in tested)
+        and not (part is None and (digest in tested or (digest, VALIDATION) in first))
+    )
 
 
-def _wanted(name: str) -> bool:
-    return not name.startswith(".") and name.lower() not in _CLUTTER
-
-
-def _fail(error: OSError) -> None:
-    raise error
-
-
-def find_sources(roots: Iterable[Path], split: Split) -> list[Source]:
-    sources = []
-    for root in roots:
-        for path in list_files(root):
-            inside = path.relative_to(root).as_posix()  # "." when the root is itself a file
-            foreign = inside.partition("/")[0] if "/" in inside else path.stem
-            foreign = os.fsencode(foreign).decode(errors="replace").removesuffix(_IDX_ENDING)
-            patterns = (
-                (split.validation_files, VALIDATION),
-                (split.test_files, TEST),
-                (split.ood_files, f"{foreign} (ood)" if foreign in PARTS else foreign),
-            )
-            matches = (part for glob, part in patterns if glob and fnmatchcase(inside, glob))
-            sources.append(Source(path, next(matches, None) if path != root else None))
-    return sources
-
-
-def deal(units: Sequence[Unit], split: Split, seed: int) -> list[str]:
-    """Each unit's part. Equal units stay together, and never train if one of them is held out."""
-    given = {unit.digest: unit.part for unit in units if unit.part}
-    given |= {unit.digest: TEST for unit in units if unit.part == TEST}
-    sizes: dict[bytes, int] = {}
-    for unit in units:
-        if unit.digest not in given:
-            sizes[unit.digest] = sizes.get(unit.digest, 0) + unit.size
+def deal(units: Sequence[Unit], split: Split, seed: int) -> list[str | None]:
+    """Each unit's part, or None for a copy. Ready-made parts keep all that they are given."""
+    sizes = {units[i].digest: units[i].size for i in originals(units) if not units[i].part}
     free, total = sorted(sizes), sum(sizes.values())
     free = [free[i] for i in np.random.default_rng(seed).permutation(len(free))]
+    chosen = dict.fromkeys(free, TRAIN)
     for part, fraction in ((TEST, split.test), (VALIDATION, split.validation)):
-        wanted = 0 if part in given.values() else fraction * total
+        if not fraction or any(unit.part == part for unit in units):
+            continue
         taken = 0
-        # Stop at whichever is nearer the fraction, but never leave a part empty.
-        while free and wanted and (not taken or taken + sizes[free[-1]] / 2 < wanted):
+        while free and taken + sizes[free[-1]] / 2 < fraction * total:  # whichever is nearer
             taken += sizes[free[-1]]
-            given[free.pop()] = part
-    parts = [unit.part or given.get(unit.digest, TRAIN) for unit in units]
+            chosen[free.pop()] = part
+        if free and not taken:  # Its first unit would overshoot, so it takes the best fit.
+            best = min(reversed(free), key=lambda digest: abs(sizes[digest] - fraction * total))
+            chosen[best] = part
+            free.remove(best)
+    parts = [unit.part or chosen.pop(unit.digest, None) for unit in units]
     if TRAIN not in parts or VALIDATION not in parts:
         raise FewbitsError(
             f"the data is too small to split: it has {len(sizes)} distinct pieces to share between "
@@ -136,18 +102,20 @@ def _is_starter(sources: Sequence[Source]) -> bool:
     known = set(listing.read_text().split()) if listing.is_file() else set()
 
     def digest(source: Source) -> str:
-        with source.path.open("rb") as file:
+        with contextlib.suppress(OSError), source.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
+        return ""
 
     return bool(known) and all(digest(source) in known for source in sources)
 
 
 def describe(
-    folder: Path, sources: Sequence[Source], units: Sequence[Unit], parts: Sequence[str]
+    folder: Path, sources: Sequence[Source], units: Sequence[Unit], parts: Sequence[str | None]
 ) -> Parts:
     sizes = dict.fromkeys(PARTS, 0)
     for unit, part in zip(units, parts, strict=True):
-        sizes[part] = sizes.get(part, 0) + unit.size
+        if part:
+            sizes[part] = sizes.get(part, 0) + unit.size
     folder.mkdir(parents=True, exist_ok=True)
     digest = hashlib.sha256(b"".join(unit.digest for unit in units)).hexdigest()
     return Parts(folder, list(sizes), list(sizes.values()), digest, _is_starter(sources))

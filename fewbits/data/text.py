@@ -1,59 +1,96 @@
 """Splits text by whole files, cutting only large ones into long blocks. Bytes never change."""
 
 import hashlib
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from io import BufferedRandom
 from pathlib import Path
 
 from fewbits.base.errors import FewbitsError
 from fewbits.base.params import Split
-from fewbits.data.splits import TRAIN, VALIDATION, Parts, Source, Unit, deal, describe, find_sources
+from fewbits.data.archives import copy_plain
+from fewbits.data.sources import TRAIN, VALIDATION, Omissions, Source, find_sources, list_files
+from fewbits.data.splits import Parts, Unit, deal, describe, originals
 
 MIN_BYTES = 4096
 _BLOCKS = 40  # a single file becomes this many, so that the fractions are met to about 1%
 _MAX_BLOCK = 1 << 25
+_RUNS = 8
 
 
-def _blocks(sources: Sequence[Source], size: int) -> Iterator[tuple[Source, bytes]]:
+def _gather(sources: Sequence[Source], spool: BufferedRandom) -> list[tuple[int, Unit]]:
+    """Reads each file once, into the spool. Returns where each distinct one starts, and what it
+    is. Whatever happens to the files after that changes nothing."""
+    found, omissions = [], Omissions()
     for source in sources:
-        with source.path.open("rb") as file:
-            while block := file.read(size):
-                yield source, block
+        start = spool.tell()
+        try:
+            copy_plain(source.path, source.size, spool)
+        except FewbitsError as error:
+            omissions.add(error, source.size)
+            continue
+        spool.seek(start)
+        digest = hashlib.file_digest(spool, "sha256").digest()
+        found.append((start, Unit(digest, spool.tell() - start, source.part)))
+    omissions.settle(sum(source.size for source in sources))
+    return [found[index] for index in originals([unit for _, unit in found])]
+
+
+def _blocks(
+    spool: BufferedRandom, files: Sequence[tuple[int, Unit]], size: int
+) -> Iterator[tuple[str | None, bytes]]:
+    for start, file in files:
+        spool.seek(start)
+        for left in range(file.size, 0, -size):
+            yield file.part, spool.read(min(size, left))
 
 
 def split_text(roots: Sequence[Path], split: Split, seed: int, folder: Path) -> Parts:
     sources = find_sources(roots, split)
-    total = sum(source.path.stat().st_size for source in sources if not source.part)
-    if total < MIN_BYTES:
-        raise FewbitsError(
-            f"{', '.join(map(str, roots))} has {total} bytes of text to train on; "
-            f"give at least {MIN_BYTES}"
-        )
-    size = min(-(-total // _BLOCKS), _MAX_BLOCK)
-    units = [
-        Unit(hashlib.sha256(block).digest(), len(block), source.part)
-        for source, block in _blocks(sources, size)
-    ]
-    dealt = deal(units, split, seed)
-    parts = describe(folder, sources, units, dealt)
-    for name in (TRAIN, VALIDATION):
-        if parts.sizes[parts.names.index(name)] < 2:
-            raise FewbitsError(f"the {name} part has a single byte; give it more text")
-    with ExitStack() as stack:
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=folder) as spool, ExitStack() as stack:
+        files = _gather(sources, spool)
+        total = sum(file.size for _, file in files if not file.part)
+        if total < MIN_BYTES:
+            raise FewbitsError(
+                f"{', '.join(map(str, roots))} has {total} bytes of text to train on, not counting "
+                f"copies; give at least {MIN_BYTES}"
+            )
+        size = min(-(-total // _BLOCKS), _MAX_BLOCK)
+        units = [
+            Unit(hashlib.sha256(block).digest(), len(block), part)
+            for part, block in _blocks(spool, files, size)
+        ]
+        dealt = deal(units, split, seed)
+        parts = describe(folder, sources, units, dealt)
+        for name in (TRAIN, VALIDATION):
+            if parts.sizes[parts.names.index(name)] < 2:
+                raise FewbitsError(f"the {name} part has a single byte; give it more text")
         outputs = {name: stack.enter_context(parts.path(name).open("wb")) for name in parts.names}
-        for (_, block), name in zip(_blocks(sources, size), dealt, strict=True):
-            outputs[name].write(block)
+        for (_, block), part in zip(_blocks(spool, files, size), dealt, strict=True):
+            if part:
+                outputs[part].write(block)
     return parts.save()
 
 
-def read_spread(path: Path, limit: int, runs: int = 8) -> bytes:
+def read_spread(path: Path, limit: int) -> bytes:
     """The whole file, or `limit` bytes of it in a few evenly spread runs."""
     size = path.stat().st_size
     if size <= limit:
         return path.read_bytes()
     with path.open("rb") as file:
         pieces = []
-        for run in range(runs):
-            file.seek(run * size // runs)
-            pieces.append(file.read((limit + run) // runs))
+        for run in range(_RUNS):
+            file.seek(run * size // _RUNS)
+            pieces.append(file.read((limit + run) // _RUNS))
         return b"".join(pieces)
+
+
+def read_sample(roots: Sequence[Path], limit: int) -> bytes:
+    """Up to `limit` bytes, spread over all the training text under these paths."""
+    with tempfile.NamedTemporaryFile() as spool:
+        for path in (path for root in roots for path in list_files(root)):
+            copy_plain(path, path.stat().st_size, spool)
+        spool.flush()
+        return read_spread(Path(spool.name), limit)

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from fewbits import tables
 from fewbits.base.errors import FewbitsError
-from fewbits.data.splits import list_files
+from fewbits.data.sources import list_files
 from fewbits.evaluation import curves
 
 Result = tuple[list[dict[str, Any]], str]  # rows for CSV, and a summary to print
@@ -22,16 +22,16 @@ def _files(paths: Sequence[Path]) -> list[Path]:
 
 
 def text(codec: Any, paths: Sequence[Path], training: Path | None) -> Result:
-    from fewbits.data.text import read_spread
+    from fewbits.data.text import read_sample
     from fewbits.evaluation.text import modes
     from fewbits.evaluation.text_baselines import PRIMER_BYTES, baselines, round_trip, size_row
 
-    found, primers = _files(paths), _files([training] if training else [])
+    found = _files(paths)
     if not found:
         raise FewbitsError("there is nothing to compare on; name files that are not empty")
     if large := [path for path in found if path.stat().st_size > _MAX_BYTES]:
         raise FewbitsError(f"{large[0]} is past bench's limit of 256 MiB a file; give a part of it")
-    primer = b"".join(read_spread(path, PRIMER_BYTES // len(primers)) for path in primers)
+    primer = read_sample([training], PRIMER_BYTES) if training else b""
     ours, rows = modes(codec), []
     codecs = ours | baselines(primer)
     for name, each in ours.items():
@@ -66,15 +66,15 @@ def text(codec: Any, paths: Sequence[Path], training: Path | None) -> Result:
 
 
 def images(codec: Any, paths: Sequence[Path], training: Path | None) -> Result:
-    from fewbits.data.images import is_image_file, read_images
+    from fewbits.data.arrays import is_image_file, read_each
     from fewbits.evaluation import image_baselines, quality
     from fewbits.evaluation.images import as_lossy
 
     if training:
         raise FewbitsError("--train is for text models; leave it out")
     files, pixels = [], 0
-    for path in filter(is_image_file, _files(paths)):
-        files.append(read_images(path))
+    for _, stack in read_each(list(filter(is_image_file, _files(paths))), "Reading"):
+        files.append(stack)
         if (pixels := pixels + files[-1][..., 0].size) > _MAX_PIXELS:
             raise FewbitsError(f"bench takes up to {_MAX_PIXELS:,} pixels; give fewer images")
     if not files:
@@ -83,6 +83,7 @@ def images(codec: Any, paths: Sequence[Path], training: Path | None) -> Result:
     rows = [
         {
             "method": "fewbits",
+            "setting": "gain",
             "quality": level,
             **quality.measure(as_lossy(codec, level=level), files, timed=True),
         }
@@ -101,5 +102,8 @@ def images(codec: Any, paths: Sequence[Path], training: Path | None) -> Result:
         rate = curves.bd_rate(
             curves.points(rows, method="fewbits"), curves.points(rows, method=name)
         )
-        lines.append(f"  against {name}: {'no overlap' if rate is None else f'{rate:+.1f}%'}")
+        scale = ", the scale of published figures" * (name == curves.PLAIN_JPEG)
+        lines.append(
+            f"  against {name}{scale}: {'no overlap' if rate is None else f'{rate:+.1f}%'}"
+        )
     return rows, "\n".join(lines)

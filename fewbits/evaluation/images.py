@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from fewbits.data import pictures
 from fewbits.evaluation import image_baselines, latents, quality
 from fewbits.evaluation.image_baselines import FORMATS, to_mosaic
 from fewbits.image.codec import ImageCodec
 from fewbits.image.rounding import DEFAULT_EFFORT
+from fewbits.pictures import distortion, writing
+from fewbits.pictures.picture import Picture
 
 _EXHIBIT = 224, 280  # the height and width of the crop that the report shows
 
@@ -35,7 +36,7 @@ def measure(
         bits, area = latents.bits(model, z), pixels[..., 0].size
         noisy_rate, noisy_error = latents.noisy_estimate(model, pixels)
         rates = [bits.sum() / area, noisy_rate, 8 * payload_bytes / area]
-        estimates.append([*rates, pictures.decibels(noisy_error), *bits.sum((0, 1, 2)) / area])
+        estimates.append([*rates, distortion.decibels(noisy_error), *bits.sum((0, 1, 2)) / area])
         if exhibit and not details:
             per_latent = latents.calibration(model, z)
             details.update(
@@ -74,7 +75,7 @@ def _exhibit(
             {
                 "name": name,
                 "bytes": size,
-                "psnr": pictures.psnr(pixels, images),
+                "psnr": distortion.psnr(pixels, images),
                 "png": _crop(images),
             }
             for name, (size, images) in versions.items()
@@ -88,5 +89,5 @@ def _crop(images: np.ndarray) -> str:
     """The middle of a photograph, or the corner of a mosaic, as base64 PNG."""
     canvas, (height, width) = to_mosaic(images), _EXHIBIT
     top, left = (np.subtract(canvas.shape[:2], _EXHIBIT) // 2).clip(0) * (len(images) == 1)
-    png = pictures.write(pictures.Picture(canvas[top : top + height, left : left + width]))
+    png = writing.write(Picture(canvas[top : top + height, left : left + width]))
     return base64.b64encode(png).decode()

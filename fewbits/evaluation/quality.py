@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from fewbits.data import pictures
+from fewbits.pictures import distortion
 
 _SCALE_WEIGHTS = 0.0448, 0.2856, 0.3001, 0.2363, 0.1333  # Wang, Simoncelli and Bovik, 2003
 _MIN_SIDE = 11 << 4
@@ -38,9 +38,9 @@ def measure(codec: Lossy, files: Sequence[np.ndarray], timed: bool = False) -> d
         middle = time.perf_counter()
         decoded = codec.decompress(coded, pixels.shape)
         seconds += middle - start, time.perf_counter() - middle
-        mse = pictures.mean_squared_error(pixels, decoded)
+        mse = distortion.mean_squared_error(pixels, decoded)
         rate = 8 * len(coded) / pixels[..., 0].size
-        rows.append((rate, pictures.decibels(mse), mse, ms_ssim(pixels, decoded), len(coded)))
+        rows.append((rate, distortion.decibels(mse), mse, ms_ssim(pixels, decoded), len(coded)))
     means = np.average(rows, axis=0, weights=[len(pixels) for pixels in files]).tolist()
     milliseconds = [round(1e3 * total / len(files)) for total in seconds.tolist()]
     return {

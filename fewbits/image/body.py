@@ -1,20 +1,22 @@
 """The body of an image file: its description, then its payloads and a check."""
 
+import io
 import math
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import BinaryIO
 
 import numpy as np
 
 from fewbits.base.errors import FewbitsError, FormatError
-from fewbits.data import pictures
 from fewbits.formats import container
+from fewbits.pictures.picture import MAX_PIXELS, MAX_PROFILE, MAX_SIDE, TAGS, Tags, check_size
 
 LEVELS_PER_OCTAVE = 1024  # a file's level sets its gain to 2^(level / this)
 MAX_LEVEL = 2 * LEVELS_PER_OCTAVE
-_GREY, _COUNT, _LEVEL, _GAMMA, _PROFILE, _ALPHA = (1 << bit for bit in range(6))
+_GREY, _COUNT, _LEVEL, _GAMMA, _PROFILE, _ALPHA, _TAGS = (1 << bit for bit in range(7))
 MAX_PAYLOAD = 1 << 31
+_MAX_TAGS = 127
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Description:
     width: int
     channels: int
     level: int = 0
-    gamma: int = 0
+    tags: Tags = field(default_factory=dict)
     profile: bytes = b""  # deflated
     alpha: bytes = b""  # from pack_samples
 
@@ -33,40 +35,56 @@ class Description:
         count, height, width, channels = pixels.shape
         return cls(count, height, width, channels, level)
 
+    @property
+    def shape(self) -> tuple[int, int, int, int]:
+        return self.count, self.height, self.width, self.channels
+
     def pack(self) -> bytes:
+        gamma = int.from_bytes(self.tags.get(b"gAMA", b""))
+        others = b"".join(name + content for name, content in self.tags.items() if name != b"gAMA")
         optional = {
             _GREY: (self.channels == 1, b""),
             _COUNT: (self.count > 1, container.varint(self.count)),
             _LEVEL: (self.level != 0, container.varint(self.level + MAX_LEVEL)),
-            _GAMMA: (self.gamma != 0, container.varint(self.gamma)),
+            _GAMMA: (gamma != 0, container.varint(gamma)),
             _PROFILE: (self.profile != b"", container.sized(self.profile)),
             _ALPHA: (self.alpha != b"", container.sized(self.alpha)),
+            _TAGS: (others != b"", container.sized(others)),
         }
-        fields = {flag: field for flag, (present, field) in optional.items() if present}
+        fields = {flag: packed for flag, (present, packed) in optional.items() if present}
         sides = container.varint(self.height) + container.varint(self.width)
         return bytes([sum(fields)]) + sides + b"".join(fields.values())
 
     @classmethod
     def read(cls, source: BinaryIO) -> "Description":
-        flags = container.read_varint(source, 2 * _ALPHA - 1)
-        height, width = (container.read_varint(source, pictures.MAX_SIDE) for _ in range(2))
-        count = container.read_varint(source, pictures.MAX_PIXELS) if flags & _COUNT else 1
+        flags = container.read_varint(source, 2 * _TAGS - 1)
+        height, width = (container.read_varint(source, MAX_SIDE) for _ in range(2))
+        count = container.read_varint(source, MAX_PIXELS) if flags & _COUNT else 1
         try:
-            pictures.check_size(count, height, width)
+            check_size(count, height, width)
         except FewbitsError:
             raise FormatError.damaged("its size is zero or past the format's limit") from None
-        return cls(
-            *(count, height, width, 1 if flags & _GREY else 3),
-            container.read_varint(source, 2 * MAX_LEVEL) - MAX_LEVEL if flags & _LEVEL else 0,
-            container.read_varint(source, 2**32 - 1) if flags & _GAMMA else 0,
-            container.read_sized(source, 2 * pictures.MAX_PROFILE) if flags & _PROFILE else b"",
-            container.read_sized(source, MAX_PAYLOAD) if flags & _ALPHA else b"",
-        )
+        level = container.read_varint(source, 2 * MAX_LEVEL) - MAX_LEVEL if flags & _LEVEL else 0
+        gamma = container.read_varint(source, 2**32 - 1) if flags & _GAMMA else 0
+        profile = container.read_sized(source, 2 * MAX_PROFILE) if flags & _PROFILE else b""
+        alpha = container.read_sized(source, MAX_PAYLOAD) if flags & _ALPHA else b""
+        tags = _read_tags(container.read_sized(source, _MAX_TAGS)) if flags & _TAGS else {}
+        tags = {b"gAMA": gamma.to_bytes(4)} | tags if gamma else tags
+        return cls(count, height, width, 1 if flags & _GREY else 3, level, tags, profile, alpha)
 
     def checksum(self, header: container.Header, values: np.ndarray) -> int:
         """`values` are the int32 latents, or the pixels if those are stored."""
         little_endian = np.ascontiguousarray(values, values.dtype.newbyteorder("<"))
         return zlib.crc32(little_endian.data, zlib.crc32(self.pack(), header.checksum))
+
+
+def _read_tags(data: bytes) -> dict[bytes, bytes]:
+    tags, source = {}, io.BytesIO(data)
+    while name := source.read(4):
+        if name not in TAGS:
+            raise FormatError.damaged("it has an unknown tag")
+        tags[name] = container.read_exactly(source, TAGS[name])
+    return tags
 
 
 def pack_samples(samples: np.ndarray, limit: float = math.inf) -> bytes:

@@ -1,8 +1,7 @@
 """The image codec: a picture to a .fewb file, and back to a similar picture."""
 
 import dataclasses
-import io
-import logging
+import functools
 import zlib
 from typing import BinaryIO
 
@@ -11,8 +10,6 @@ import numpy as np
 from fewbits.base.errors import FewbitsError, FormatError
 from fewbits.base.modelfile import ModelFile
 from fewbits.base.parallel import Progress, quietly
-from fewbits.data import pictures
-from fewbits.data.pictures import Picture
 from fewbits.formats import container
 from fewbits.formats.codec import Codec
 from fewbits.formats.container import Header
@@ -20,6 +17,8 @@ from fewbits.image import body, targets
 from fewbits.image.body import Description
 from fewbits.image.model import ImageModel
 from fewbits.image.rounding import DEFAULT_EFFORT, MAX_EFFORT
+from fewbits.pictures import distortion, reading, writing
+from fewbits.pictures.picture import MAX_PROFILE, Picture, check_size
 
 
 class ImageCodec(Codec):
@@ -38,18 +37,17 @@ class ImageCodec(Codec):
         progress: Progress = quietly,
     ) -> bytes:
         """Codes an image file's content, with loss. `size` (bytes) or `psnr` (dB) sets a target."""
-        picture = data if isinstance(data, Picture) else pictures.read(io.BytesIO(data))
-        for note in picture.notes:
-            logging.getLogger(__name__).warning("Note: %s.", note)
+        picture = data if isinstance(data, Picture) else reading.read(data)
         pixels = self._checked(picture.pixels[None], effort)
         description = dataclasses.replace(
             Description.of(pixels),
-            gamma=picture.gamma,
+            tags=picture.tags,
             profile=picture.profile and zlib.compress(picture.profile, 9, wbits=-15),
             alpha=b"" if picture.alpha is None else body.pack_samples(picture.alpha),
         )
         header = self._header("latents", embed_model)
 
+        @functools.cache
         def encode(level: int) -> bytes:
             return self._encode(
                 header, dataclasses.replace(description, level=level), pixels, effort, progress
@@ -58,12 +56,12 @@ class ImageCodec(Codec):
         def measure(level: int) -> float:
             z = self.model.analyse(self._widened(pixels), level, effort, progress)
             decoded = self._pixels(z, dataclasses.replace(description, level=level))
-            return pictures.psnr(pixels, decoded)
+            return distortion.psnr(pixels, decoded)
 
         if size is not None and psnr is not None:
             raise FewbitsError("a size and a PSNR cannot both be met; give one of them")
         if size is not None:
-            return targets.reach_size(encode, size)
+            return encode(targets.reach_size(lambda level: len(encode(level)), size))
         if psnr is not None:
             return encode(targets.reach_psnr(measure, psnr))
         # Icons and flat drawings can be smaller with no loss at all.
@@ -74,7 +72,7 @@ class ImageCodec(Codec):
 
     def decompress(self, data: bytes, format: str = "png") -> bytes:
         """The decoded picture as an image file: png, tiff, webp, jpg or bmp."""
-        return pictures.write(self.decode(*self.open(data)), pictures.format_for(f"_.{format}"))
+        return writing.write(self.decode(*self.open(data)), writing.format_for(f"_.{format}"))
 
     def compress_array(
         self, images: np.ndarray, *, effort: int = DEFAULT_EFFORT, level: int = 0
@@ -101,8 +99,8 @@ class ImageCodec(Codec):
         return Picture(
             pixels[0],
             body.unpack_samples(alpha, pixels.shape[1:3]) if alpha else None,
-            body.inflate(description.profile, pictures.MAX_PROFILE),
-            description.gamma,
+            body.inflate(description.profile, MAX_PROFILE),
+            description.tags,
         )
 
     def decode_array(self, header: Header, source: BinaryIO) -> tuple[Description, np.ndarray]:
@@ -115,7 +113,7 @@ class ImageCodec(Codec):
         """A body's description, its payloads, and the checked latents or pixels that they hold."""
         self.check(header)
         described = Description.read(source)
-        count, height, width, channels = dataclasses.astuple(described)[:4]
+        count, height, width, channels = described.shape
         if channels > self.model.vae.channels:
             raise FormatError.damaged("it claims colour from a grey model")
         shape, stored = self.model.latent_shape(count, height, width), header.method == "pixels"
@@ -136,7 +134,7 @@ class ImageCodec(Codec):
             raise FewbitsError("give images as uint8 [images, height, width, 1 or 3]")
         if effort not in range(MAX_EFFORT + 1):
             raise FewbitsError(f"the effort is {effort}; use 0 to {MAX_EFFORT}")
-        pictures.check_size(*pixels.shape[:3])
+        check_size(*pixels.shape[:3])
         if pixels.shape[3] > self.model.vae.channels:
             raise FewbitsError(
                 "the image has colour and the model is grey; use a model trained on colour images"

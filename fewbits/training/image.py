@@ -11,7 +11,8 @@ from torch import Tensor, nn
 
 from fewbits.base.params import Images, Run
 from fewbits.data.images import load_part
-from fewbits.data.splits import TRAIN, VALIDATION, Parts
+from fewbits.data.sources import TRAIN, VALIDATION
+from fewbits.data.splits import Parts
 from fewbits.training import loop
 from fewbits.vae.network import VAE, to_tensor
 

@@ -1,0 +1,1 @@
+"""Image files as people have them: reading, writing and comparing. No model is involved."""

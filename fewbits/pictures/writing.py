@@ -1,0 +1,94 @@
+"""Writes a picture as an image file that shows as the original did, or refuses the format."""
+
+import dataclasses
+import io
+import struct
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import ExifTags, Image, PngImagePlugin
+
+from fewbits.base.errors import FewbitsError
+from fewbits.pictures.appearance import METRES_PER_INCH
+from fewbits.pictures.picture import Picture
+from fewbits.pictures.reading import to_srgb
+
+
+class _Writer(NamedTuple):
+    options: dict[str, Any]
+    holds_alpha: bool = True
+    holds_profile: bool = True
+
+
+_WRITERS = {
+    "PNG": _Writer({"compress_level": 2}),
+    "TIFF": _Writer({"compression": "tiff_adobe_deflate"}),
+    "WEBP": _Writer({"lossless": True, "exact": True}),
+    "JPEG": _Writer({"quality": 95, "subsampling": 0}, holds_alpha=False),
+    "BMP": _Writer({}, holds_alpha=False, holds_profile=False),
+}
+
+
+def format_for(name: str) -> str:
+    """The format that a file name asks for: PNG if it has no extension."""
+    suffix = Path(name).suffix.lower()
+    format = Image.registered_extensions().get(suffix) if suffix not in ("", ".png") else "PNG"
+    if format not in _WRITERS:
+        raise FewbitsError(f"cannot write {suffix} images; use .png, .tiff, .webp, .jpg or .bmp")
+    return format
+
+
+def write(picture: Picture, format: str = "PNG") -> bytes:
+    writer = _WRITERS[format]
+    if picture.alpha is not None and not writer.holds_alpha:
+        raise _cannot_hold(format, "transparency")
+    if picture.profile and not writer.holds_profile:
+        raise _cannot_hold(format, "colour space")
+    if format == "WEBP" and picture.profile[16:20] == b"GRAY":  # WebP has no grey.
+        colour = to_srgb(Image.fromarray(picture.pixels[..., 0]), picture.profile)
+        picture = dataclasses.replace(picture, pixels=np.asarray(colour), profile=b"")
+    options = writer.options | _tag_options(picture, format)
+    planes = picture.pixels if picture.alpha is None else np.dstack([picture.pixels, picture.alpha])
+    image, out = Image.fromarray(planes[..., 0] if planes.shape[2] == 1 else planes), io.BytesIO()
+    try:
+        image.save(out, format, icc_profile=picture.profile or None, **options)
+    except (OSError, ValueError, struct.error) as error:
+        raise FewbitsError(f"{format} cannot hold this image ({error}); write a .png") from None
+    data = out.getvalue()
+    return _with_tags(data, picture) if format == "PNG" else data
+
+
+def _cannot_hold(format: str, what: str) -> FewbitsError:
+    return FewbitsError(f"{format} cannot hold this image's {what}; write a .png")
+
+
+def _with_tags(png: bytes, picture: Picture) -> bytes:
+    """Pillow leaves out the chunks that it does not know, so they go in after its header."""
+    chunks, header = io.BytesIO(), 33
+    for name, content in picture.tags.items():
+        PngImagePlugin.putchunk(chunks, name, content)
+    return png[:header] + chunks.getvalue() + png[header:]
+
+
+def _tag_options(picture: Picture, format: str) -> dict[str, Any]:
+    """Of the tags, the formats other than PNG hold only a resolution."""
+    if format == "PNG" or not picture.tags:
+        return {}
+    if picture.tags.keys() != {b"pHYs"}:
+        raise _cannot_hold(format, "colour space")
+    *density, per_metre = struct.unpack(">2IB", picture.tags[b"pHYs"])
+    if not per_metre:
+        raise _cannot_hold(format, "oblong pixels")
+    dpi = tuple(map(_dots_per_inch, density))
+    if format == "WEBP":
+        exif, tag = Image.Exif(), ExifTags.Base
+        exif.update({tag.XResolution: dpi[0], tag.YResolution: dpi[1], tag.ResolutionUnit: 2})
+        return {"exif": exif}
+    return {"dpi": dpi}
+
+
+def _dots_per_inch(per_metre: int) -> float:
+    """A whole number, if that is what it was before PNG's unit rounded it."""
+    dpi = per_metre * METRES_PER_INCH
+    return round(dpi) if abs(round(dpi) - dpi) < METRES_PER_INCH else dpi
