@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PIP := "$(BIN)/python" -m pip install --quiet
 # `make TORCH=cpu` takes PyTorch's CPU build, and `make PINS=` the newest version of everything.
-PINS ?= --constraint constraints.txt
+PINS ?= -c constraints.txt
 export PATH := $(BIN):$(PATH)
 
 .PHONY: all setup test lint
