@@ -98,6 +98,15 @@ def test_packed_files_split_as_plain_ones(data, ending):
         texts(data({f"cut.{ending}": PACKERS[ending](noise(9000))[:-9]}))
 
 
+@pytest.mark.parametrize("ending", PACKERS)
+def test_a_damaged_later_stream_is_not_taken_for_the_end(data, ending):
+    first, second = (PACKERS[ending](noise(5000, seed)) for seed in (0, 1))
+    padded = texts(data({f"a.{ending}": first + bytes(4) + second}))
+    assert sum(map(len, padded.values())) == 10_000
+    with pytest.raises(FewbitsError, match="cannot be read"):
+        texts(data({f"a.{ending}": first + b"?" + second[1:]}))
+
+
 def test_unpacking_takes_little_memory(data):
     roots = data({"a.zst": zstandard.compress(noise(997) * 100_001)})
     tracemalloc.start()
@@ -128,9 +137,7 @@ def test_a_few_unreadable_files_are_named_and_left_out(data, capsys):
     assert sum(map(len, images(roots).values())) == 38
     said = capsys.readouterr().err
     assert "cut.jpg" in said and "deep.png: it has 16-bit" in said and "2 files in all" in said
-    assert (
-        texts(data({"cut.gz": gzip.compress(b"text")[:-2]})) and "cut.gz" in capsys.readouterr().err
-    )
+    assert texts(data({"cut.gz": gzip.compress(b"")[:-2]})) and "cut.gz" in capsys.readouterr().err
     with pytest.raises(FewbitsError, match=r"over a twentieth .* in 3 files"):
         images(data({"empty.png": b""}))
 
@@ -146,7 +153,11 @@ def test_a_few_unreadable_files_are_named_and_left_out(data, capsys):
         (images, {"notes.txt": b"x"}, "has no images"),
         (images, {"a.png": saved(photo())}, "too small to split"),
         (images, {"a.png": saved(photo()), "broken.jpg": b"x"}, "broken.jpg: this is not an image"),
-        (images, {"a.npy": b"x"}, "a.npy: the array cannot be read"),
+        (
+            images,
+            {"a.npy": b"x", **{f"{n}.png": saved(photo(9, n)) for n in range(1, 30)}},
+            "a.npy: the array cannot be read",
+        ),
     ],
 )
 def test_unusable_data_is_refused_with_the_reason(data, split, files, message):

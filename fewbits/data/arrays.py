@@ -2,8 +2,6 @@
 
 import struct
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -28,12 +26,14 @@ def is_image_file(path: Path) -> bool:
 
 
 def read_each(paths: Sequence[Path], label: str) -> Iterator[tuple[Path, np.ndarray]]:
-    """The files that can be read, with their images. The others are named and counted."""
+    """The files that can be read, with their images. Other pictures are named and counted."""
 
     def attempt(path: Path) -> np.ndarray | FewbitsError:
         try:
             return read_images(path)
         except FewbitsError as error:
+            if plain_name(path).suffix.lower() not in _PICTURES:  # It may hold most of the set.
+                raise
             return error
 
     omissions, count, results = Omissions(), 0, ordered_map(attempt, paths, most=4)
@@ -43,7 +43,7 @@ def read_each(paths: Sequence[Path], label: str) -> Iterator[tuple[Path, np.ndar
         else:
             count += len(found)
             yield path, found
-    omissions.settle(count + omissions.amount)
+    omissions.settle(count)
 
 
 def read_images(path: Path) -> np.ndarray:
@@ -66,7 +66,9 @@ def _read_plain(path: Path, origin: Path) -> np.ndarray:
         raise FewbitsError(f"{origin}: {error}") from None
     except OSError as error:
         raise FewbitsError(f"{origin}: it cannot be read ({error.strerror or error})") from None
-    except (ValueError, EOFError, zlib.error, zipfile.BadZipFile, struct.error) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # NumPy's parsers raise almost any type on a damaged file.
         raise FewbitsError(f"{origin}: the array cannot be read ({error}); save it again") from None
 
 

@@ -75,17 +75,16 @@ class Omissions:
 
     def __init__(self) -> None:
         self._errors: list[FewbitsError] = []
-        self.amount = 0
+        self._amount = 0
 
     def add(self, error: FewbitsError, amount: int = 1) -> None:
         print(printable(f"Left out {error}"), file=sys.stderr)
         self._errors.append(error)
-        self.amount += amount
+        self._amount += amount
 
-    def settle(self, total: int) -> None:
-        """`total` is the amount of all the data, with what was left out."""
+    def settle(self, amount_read: int) -> None:
         count = f"{len(self._errors):,} file{'s' * (len(self._errors) != 1)}"
-        if self.amount > _TOLERATED * total:
+        if self._amount > _TOLERATED * (self._amount + amount_read):
             raise FewbitsError(
                 f"over a twentieth of the data cannot be read, in {count}, "
                 f"such as {self._errors[0]}"

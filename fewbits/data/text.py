@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fewbits.base.errors import FewbitsError
 from fewbits.base.params import Split
-from fewbits.data.archives import copy_plain
+from fewbits.data.archives import copy_plain, is_packed
 from fewbits.data.sources import TRAIN, VALIDATION, Omissions, Source, find_sources, list_files
 from fewbits.data.splits import Parts, Unit, deal, describe, originals
 
@@ -17,6 +17,7 @@ MIN_BYTES = 4096
 _BLOCKS = 40  # a single file becomes this many, so that the fractions are met to about 1%
 _MAX_BLOCK = 1 << 25
 _RUNS = 8
+_USUAL_RATIO = 10  # stands in for that of a packed file that cannot be read
 
 
 def _gather(sources: Sequence[Source], spool: BufferedRandom) -> list[tuple[int, Unit]]:
@@ -28,12 +29,13 @@ def _gather(sources: Sequence[Source], spool: BufferedRandom) -> list[tuple[int,
         try:
             copy_plain(source.path, source.size, spool)
         except FewbitsError as error:
-            omissions.add(error, source.size)
+            usual = source.size * (_USUAL_RATIO if is_packed(source.path) else 1)
+            omissions.add(error, max(usual, spool.tell() - start))
             continue
         spool.seek(start)
         digest = hashlib.file_digest(spool, "sha256").digest()
         found.append((start, Unit(digest, spool.tell() - start, source.part)))
-    omissions.settle(sum(source.size for source in sources))
+    omissions.settle(sum(unit.size for _, unit in found))
     return [found[index] for index in originals([unit for _, unit in found])]
 
 
