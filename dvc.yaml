@@ -204,6 +204,7 @@ stages:
       - fewbits/pictures/headers.py
       - fewbits/pictures/jpeg.py
       - fewbits/pictures/picture.py
+      - fewbits/pictures/profiles.py
       - fewbits/pictures/reading.py
       - fewbits/pictures/refusals.py
       - fewbits/training/__init__.py
@@ -300,6 +301,7 @@ stages:
       - fewbits/pictures/headers.py
       - fewbits/pictures/jpeg.py
       - fewbits/pictures/picture.py
+      - fewbits/pictures/profiles.py
       - fewbits/pictures/reading.py
       - fewbits/pictures/refusals.py
       - fewbits/training/__init__.py

@@ -1,11 +1,12 @@
 """What decides how a picture is shown or printed is carried or converted, or it is refused."""
 
+import io
 import struct
 
 import imagecodecs
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageCms
 
 from fewbits import FewbitsError
 from tests.samples import PROFILE, chunk, opened, photo, saved
@@ -39,8 +40,23 @@ def as_png(photo_codec):
 )
 def test_png_tags_are_carried(as_png, trip, tags):
     assert all(chunk(*each) in as_png(png_with(tags)) for each in tags.items())
-    with pytest.raises(FewbitsError, match="JPEG cannot hold"):
-        trip(png_with(tags), "jpg")
+    with pytest.raises(FewbitsError, match="cannot hold"):
+        trip(png_with(tags), "bmp" if b"gAMA" in tags else "jpg")
+
+
+@pytest.mark.parametrize(
+    ("tags", "shown"),
+    [
+        ({b"gAMA": (100000).to_bytes(4)}, (229, 168, 122)),
+        ({b"cICP": bytes([12, 13, 0, 1])}, (215, 93, 31)),  # Display P3
+        ({b"cICP": bytes([1, 1, 0, 1])}, (206, 114, 66)),  # BT.709
+    ],
+)
+def test_other_formats_get_a_profile_for_the_tags(trip, tags, shown):
+    profile = io.BytesIO(trip(png_with(tags), "tiff").info["icc_profile"])
+    orange, srgb = Image.new("RGB", (1, 1), (200, 100, 50)), io.BytesIO(PROFILE)
+    found = ImageCms.profileToProfile(orange, profile, srgb).getpixel((0, 0))
+    assert found == pytest.approx(shown, abs=2)
 
 
 def test_tags_that_only_say_srgb_cost_nothing(photo_codec):
@@ -128,6 +144,9 @@ DEEP = {
     "grey PNG": lambda: saved(TEN_BITS[..., 0]),
     "mask": lambda: saved(TEN_BITS[..., 0] % 16 // 4),
     "grey TIFF": lambda: saved(TEN_BITS[..., 0], "TIFF"),
+    "palette": lambda: imagecodecs.tiff_encode(
+        photo()[..., 0], photometric="palette", colormap=np.arange(768, dtype="u2").reshape(3, -1)
+    ),
     "PGM": lambda: saved(TEN_BITS[..., 0], "PPM"),
     "colour PNG": lambda: imagecodecs.png_encode(TEN_BITS),
     "colour TIFF": lambda: imagecodecs.tiff_encode(TEN_BITS, photometric="rgb"),

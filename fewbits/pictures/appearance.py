@@ -11,13 +11,10 @@ from PIL import ExifTags
 from fewbits.base.errors import FewbitsError
 from fewbits.pictures import headers
 from fewbits.pictures.picture import MAX_PROFILE, TAGS, Tags
+from fewbits.pictures.profiles import ADOBE_RGB, SRGB, SRGB_GAMMA, UNIT
 
 METRES_PER_INCH = 0.0254
 _TAG = ExifTags.Base
-_UNIT = 100_000  # of gAMA and cHRM
-_SRGB_GAMMA = 1 / 2.2
-_SRGB = 0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06  # x and y of white, red, green and blue
-_ADOBE_RGB = 0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06
 _SRGB_CODES = bytes([1, 13, 0, 1])  # H.273's primaries, transfer, matrix and full range
 _UNSPECIFIED = 2
 _BMP_SPACE, _BMP_PROFILE = 70, 126  # places in the file
@@ -60,10 +57,10 @@ def read_tags(image: Any, data: bytes, exif: Mapping[int, Any], has_profile: boo
     if image.format in ("AVIF", "HEIF"):
         found |= _from_heif(headers.heif_properties(data), has_profile)
     tags = {name: found[name] for name, size in TAGS.items() if len(found.get(name, b"")) == size}
-    plain = _says(tags, b"gAMA", [_SRGB_GAMMA]) and _says(tags, b"cHRM", _SRGB)
+    plain = _says(tags, b"gAMA", [SRGB_GAMMA]) and _says(tags, b"cHRM", SRGB)
     needless = {
         b"gAMA": plain or has_profile or b"sRGB" in found,
-        b"cHRM": _says(tags, b"cHRM", _SRGB) or has_profile or b"sRGB" in found,
+        b"cHRM": _says(tags, b"cHRM", SRGB) or has_profile or b"sRGB" in found,
         b"cICP": tags.get(b"cICP") == _SRGB_CODES and plain and not has_profile,
         b"pHYs": not _is_informative(tags.get(b"pHYs", bytes(9))),
     }
@@ -72,7 +69,7 @@ def read_tags(image: Any, data: bytes, exif: Mapping[int, Any], has_profile: boo
 
 def _says(tags: Tags, name: bytes, values: Sequence[float]) -> bool:
     """Also true of a tag that is missing or zero."""
-    found = np.frombuffer(tags.get(name, b""), ">u4") / _UNIT
+    found = np.frombuffer(tags.get(name, b""), ">u4") / UNIT
     return not found.any() or np.allclose(found, values, rtol=0, atol=0.001)
 
 
@@ -82,7 +79,7 @@ def _is_informative(density: bytes) -> bool:
 
 
 def _fixed(values: Sequence[float]) -> bytes:
-    return struct.pack(f">{len(values)}I", *(round(_UNIT * float(value)) for value in values))
+    return struct.pack(f">{len(values)}I", *(round(UNIT * float(value)) for value in values))
 
 
 _MISTYPED = contextlib.suppress(LookupError, TypeError, ValueError, ArithmeticError, struct.error)
@@ -92,10 +89,10 @@ def _from_exif(exif: Mapping[int, Any]) -> dict[bytes, bytes]:
     """Cameras set to Adobe RGB embed no profile, and say so only here."""
     found = {}
     if exif.get(ExifTags.Interop.InteropIndex) == "R03":
-        found[b"cHRM"] = _fixed(_ADOBE_RGB)
+        found[b"cHRM"] = _fixed(ADOBE_RGB)
     with _MISTYPED:
         found[b"cHRM"] = _fixed([*exif[_TAG.WhitePoint], *exif[_TAG.PrimaryChromaticities]])
-    found[b"gAMA"] = _fixed([_SRGB_GAMMA])
+    found[b"gAMA"] = _fixed([SRGB_GAMMA])
     with _MISTYPED:
         found[b"gAMA"] = _fixed([1 / float(exif[_TAG.Gamma])])
     return found

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
 from fewbits.base.errors import FewbitsError
 from fewbits.pictures import appearance, headers, jpeg
 from fewbits.pictures.picture import MAX_PIXELS, Picture, check_size
+from fewbits.pictures.profiles import to_srgb
 from fewbits.pictures.refusals import refuse_partial
 
 FORMATS = "PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF", "JPEG2000", "PPM"
@@ -31,7 +32,7 @@ def read(data: bytes) -> Picture:
     """Takes bytes, as Pillow maps a file that it opens by name, and scrambles a turned TIFF."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _read(data)
+            return _read(bytes(data))
     except UnidentifiedImageError:
         raise FewbitsError(
             "this is not an image that can be read; give a PNG, JPEG or the like"
@@ -118,13 +119,3 @@ def _planes(image: Image.Image, profile: bytes) -> tuple[np.ndarray, np.ndarray 
 def _is_grey(pixels: np.ndarray) -> bool:
     """A sample of the rows settles it for nearly every colour image."""
     return all((rows[..., 1:] == rows[..., :1]).all() for rows in (pixels[::32], pixels))
-
-
-def to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
-    """As in a viewer, a profile that cannot be used counts as none."""
-    if profile:
-        with contextlib.suppress(ImageCms.PyCMSError):
-            srgb = ImageCms.createProfile("sRGB")
-            source = io.BytesIO(profile)
-            image = ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image
-    return image.convert("RGB")

@@ -67,7 +67,9 @@ def _depth(image: Any, data: bytes) -> int:
         case "PNG":
             return headers.png_chunks(data)[b"IHDR"][8]
         case "TIFF":
-            return int(max(image.tag_v2.get(_TAG.BitsPerSample, [1])))
+            palette = image.tag_v2.get(_TAG.ColorMap, ())  # Bytes are widened in either way.
+            deep = any(colour % 256 and colour % 257 for colour in palette)
+            return 16 if deep else int(max(image.tag_v2.get(_TAG.BitsPerSample, [1])))
         case "JPEG2000":
             return max(headers.jpeg2000_depths(data)) + 1
         case "HEIF":

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 from fewbits.base.errors import FewbitsError
 from fewbits.pictures.appearance import METRES_PER_INCH
 from fewbits.pictures.picture import Picture
-from fewbits.pictures.reading import to_srgb
+from fewbits.pictures.profiles import profile_for, to_srgb
 
 
 class _Writer(NamedTuple):
@@ -41,6 +41,10 @@ def format_for(name: str) -> str:
 
 def write(picture: Picture, format: str = "PNG") -> bytes:
     writer = _WRITERS[format]
+    if format != "PNG" and picture.tags.keys() - {b"pHYs"}:
+        if not (profile := profile_for(picture)):
+            raise _cannot_hold(format, "colour space")
+        picture = dataclasses.replace(picture, profile=profile)
     if picture.alpha is not None and not writer.holds_alpha:
         raise _cannot_hold(format, "transparency")
     if picture.profile and not writer.holds_profile:
@@ -48,7 +52,7 @@ def write(picture: Picture, format: str = "PNG") -> bytes:
     if format == "WEBP" and picture.profile[16:20] == b"GRAY":  # WebP has no grey.
         colour = to_srgb(Image.fromarray(picture.pixels[..., 0]), picture.profile)
         picture = dataclasses.replace(picture, pixels=np.asarray(colour), profile=b"")
-    options = writer.options | _tag_options(picture, format)
+    options = writer.options | _resolution_options(picture, format)
     planes = picture.pixels if picture.alpha is None else np.dstack([picture.pixels, picture.alpha])
     image, out = Image.fromarray(planes[..., 0] if planes.shape[2] == 1 else planes), io.BytesIO()
     try:
@@ -71,12 +75,9 @@ def _with_tags(png: bytes, picture: Picture) -> bytes:
     return png[:header] + chunks.getvalue() + png[header:]
 
 
-def _tag_options(picture: Picture, format: str) -> dict[str, Any]:
-    """Of the tags, the formats other than PNG hold only a resolution."""
-    if format == "PNG" or not picture.tags:
+def _resolution_options(picture: Picture, format: str) -> dict[str, Any]:
+    if format == "PNG" or b"pHYs" not in picture.tags:
         return {}
-    if picture.tags.keys() != {b"pHYs"}:
-        raise _cannot_hold(format, "colour space")
     *density, per_metre = struct.unpack(">2IB", picture.tags[b"pHYs"])
     if not per_metre:
         raise _cannot_hold(format, "oblong pixels")
