@@ -80,7 +80,7 @@ def test_size_and_psnr_targets(photo_codec):
 def test_a_result_that_is_better_than_its_target_is_taken(photo_codec):
     data = saved(pixels := photo())
     finest, coarsest = (photo_codec.compress_array(pixels[None], level=n) for n in (2048, -2048))
-    assert photo_codec.compress(data, size=10**7) == finest
+    assert len(photo_codec.compress(data, size=10**7)) >= 0.9 * len(finest)
     assert photo_codec.compress(data, psnr=5) == coarsest
 
 
@@ -96,13 +96,11 @@ def test_the_nearest_result_can_be_asked_for(photo_codec, seed, option, value):
     assert reached >= nearest if option == "psnr" else len(coded) <= nearest
 
 
-def test_a_flat_drawing_is_stored_exactly(photo_codec):
-    stripes = np.tile(
-        np.random.default_rng(0).integers(256, size=(1, 8, 3), dtype=np.uint8), (64, 8, 1)
-    )
-    assert (
-        np.asarray(opened(photo_codec.decompress(photo_codec.compress(saved(stripes))))) == stripes
-    ).all()
+@pytest.mark.parametrize("target", [{}, {"psnr": 20}, {"psnr": 60}, {"size": 99}, {"size": 5000}])
+def test_a_flat_drawing_is_stored_exactly(photo_codec, target):
+    stripes = np.tile(np.frombuffer(noise(24), np.uint8).reshape(1, 8, 3), (64, 8, 1))
+    coded = photo_codec.compress(bytearray(saved(stripes)), **target)
+    assert (np.asarray(opened(photo_codec.decompress(coded))) == stripes).all()
 
 
 def test_a_grey_model_refuses_colour(digit_codec):

@@ -49,9 +49,13 @@ class ImageCodec(Codec):
 
         @functools.cache
         def encode(level: int) -> bytes:
-            return self._encode(
-                header, dataclasses.replace(description, level=level), pixels, effort, progress
-            )
+            at_level = dataclasses.replace(description, level=level)
+            lossy = self._encode(header, at_level, pixels, effort, progress)
+            # Icons and flat drawings can be smaller with no loss at all.
+            if stored := body.pack_samples(pixels[0], len(lossy)):
+                exact = dataclasses.replace(header, method="pixels")
+                return min(_pack(exact, description, [stored], pixels), lossy, key=len)
+            return lossy
 
         def measure(level: int) -> float:
             z = self.model.analyse(self._widened(pixels), level, effort, progress)
@@ -62,13 +66,12 @@ class ImageCodec(Codec):
             raise FewbitsError("a size and a PSNR cannot both be met; give one of them")
         if size is not None:
             return encode(targets.reach_size(lambda level: len(encode(level)), size))
-        if psnr is not None:
-            return encode(targets.reach_psnr(measure, psnr))
-        # Icons and flat drawings can be smaller with no loss at all.
-        lossy, header = encode(0), dataclasses.replace(header, method="pixels")
-        if stored := body.pack_samples(pixels[0], len(lossy)):
-            return min(_pack(header, description, [stored], pixels), lossy, key=len)
-        return lossy
+        try:
+            return encode(0 if psnr is None else targets.reach_psnr(measure, psnr))
+        except targets.OutOfRangeError:
+            if self.open(finest := encode(body.MAX_LEVEL))[0].method == "pixels":
+                return finest
+            raise
 
     def decompress(self, data: bytes, format: str = "png") -> bytes:
         """The decoded picture as an image file: png, tiff, webp, jpg or bmp."""

@@ -13,6 +13,15 @@ _SECANT_STEPS = 6
 _NEIGHBOURS = sorted(range(-16, 17), key=abs)
 
 
+class OutOfRangeError(FewbitsError):
+    def __str__(self) -> str:
+        wanted, nearest = self.args
+        return (
+            f"{wanted} is out of this model's range for this image: the nearest is {nearest}; "
+            "ask for that, or use a model with another β"
+        )
+
+
 class _Search:
     """For a margin that is 0 on the target and, roughly, rises with the level. It should end up
     from 0 to `tolerance`, and must not be negative."""
@@ -66,7 +75,7 @@ def reach_size(measure: Callable[[int], int], size: int) -> int:
     tolerance = -math.log(1 - SIZE_TOLERANCE)
     search = _Search(lambda level: math.log(size / measure(-level)), tolerance, per_octave=0.7)
     if (level := search.run()) is None:
-        raise _out_of_range(f"{size} bytes", f"{measure(-search.nearest())} bytes")
+        raise OutOfRangeError(f"{size} bytes", f"{measure(-search.nearest())} bytes")
     return -level
 
 
@@ -77,12 +86,5 @@ def reach_psnr(measure: Callable[[int], float], psnr: float) -> int:
     search = _Search(lambda level: measure(level) - psnr, PSNR_TOLERANCE, per_octave=3.5)
     if (level := search.run()) is None:
         reached = measure(search.nearest())
-        raise _out_of_range(f"{psnr:g} dB", f"{math.floor(100 * reached) / 100:.2f} dB")
+        raise OutOfRangeError(f"{psnr:g} dB", f"{math.floor(100 * reached) / 100:.2f} dB")
     return level
-
-
-def _out_of_range(wanted: str, nearest: str) -> FewbitsError:
-    return FewbitsError(
-        f"{wanted} is out of this model's range for this image: the nearest is {nearest}; "
-        "ask for that, or use a model with another β"
-    )
