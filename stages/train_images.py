@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fewbits.base import files
 from fewbits.base.params import Params
-from fewbits.base.startup import load_torch_for_training
+from fewbits.base.startup import torch_for_training
 from fewbits.data.splits import Parts
 from stages.common import checkpoints, run, write_json
 
@@ -13,12 +13,12 @@ from stages.common import checkpoints, run, write_json
 def main(
     params: Params, branch: str, beta: float, z: int, split: Path, model: Path, log: Path
 ) -> None:
-    load_torch_for_training(params.run.threads)
-    from fewbits.training.image import train
+    with torch_for_training(params.run.threads):
+        from fewbits.training.image import train
 
-    vae, history = train(
-        Parts.load(split), params.images(branch), params.run, beta, z, checkpoints()
-    )
+        vae, history = train(
+            Parts.load(split), params.images(branch), params.run, beta, z, checkpoints()
+        )
     files.write(model, vae.export().data)
     write_json(log, history)
 

@@ -27,12 +27,12 @@ def _is_as_made(folder: Path) -> bool:
     """Any other owner, group, mode or access list is somebody's decision."""
     status, mask = folder.stat(), os.umask(0o077)
     os.umask(mask)
+    mode, group, parent = stat.S_IMODE(status.st_mode), os.getegid(), folder.resolve().parent.stat()
+    if parent.st_mode & stat.S_ISGID and not mode & stat.S_IWGRP:  # Both were only inherited.
+        mode, group = mode & ~stat.S_ISGID, parent.st_gid
     listed = hasattr(os, "listxattr") and any("posix_acl" in name for name in os.listxattr(folder))
-    return (
-        (status.st_uid, status.st_gid) == (os.geteuid(), os.getegid())
-        and stat.S_IMODE(status.st_mode) in (0o755, 0o777 & ~mask)
-        and not listed
-    )
+    ours = (status.st_uid, status.st_gid) == (os.geteuid(), group)
+    return ours and mode in (0o755, 0o777 & ~mask) and not listed
 
 
 if __name__ == "__main__":

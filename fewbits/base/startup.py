@@ -1,11 +1,13 @@
 """What a process that is ours alone sets up before its work: the command's, or a stage's."""
 
 import atexit
+import contextlib
 import gc
 import importlib
 import os
 import signal
 import sys
+from collections.abc import Iterator
 
 
 def take_over() -> None:
@@ -19,16 +21,23 @@ def take_over() -> None:
             signal.signal(number, _unwind)
 
 
-def load_torch_for_training(threads: int) -> None:
-    """Gives each thread its own share of the cores. On a busy machine the system would otherwise
-    put two on one core, where each spins while it waits for the other."""
+@contextlib.contextmanager
+def torch_for_training(threads: int) -> Iterator[None]:
+    """Loads PyTorch so that each thread has its own share of the cores. On a busy machine the
+    system would otherwise put two on one core, where each spins while it waits for the other."""
     chosen = {"OMP_PLACES", "OMP_PROC_BIND", "GOMP_CPU_AFFINITY"} & os.environ.keys()
     cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
-    if 1 < threads <= len(cores) and not chosen:
-        shares = (",".join(map(str, cores[first::threads])) for first in range(threads))
-        os.environ["OMP_PLACES"] = ",".join(f"{{{share}}}" for share in shares)
+    if chosen or not 1 < threads <= len(cores):
+        yield
+        return
+    shares = (",".join(map(str, cores[first::threads])) for first in range(threads))
+    os.environ["OMP_PLACES"] = ",".join(f"{{{share}}}" for share in shares)
+    try:
         importlib.import_module("torch")  # OpenMP reads the variable as it loads.
+        yield
+    finally:
         del os.environ["OMP_PLACES"]
+        os.sched_setaffinity(0, cores)  # Threads that start later inherit this one's.
 
 
 def _spare_the_collector() -> None:

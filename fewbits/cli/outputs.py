@@ -38,6 +38,8 @@ class Outputs:
         self, name: str, like: int | None = None, mode: int = 0o666, binary: bool = True
     ) -> Iterator[Counted]:
         """`like` and `mode` are as in files.atomic."""
+        if name.endswith(os.sep):
+            raise FewbitsError(f"{name} is a folder; name a file for the output")
         place = 1 if name == PIPE else _follow(Path(name))
         self._check(name, place)
         if isinstance(place, Path) and (place.is_file() or not place.exists()):

@@ -63,8 +63,10 @@ def for_each(names: Sequence[str], work: Callable[[str, Any], None]) -> None:
     failed = False
     for name in names:
         try:
-            if name == PIPE and sys.stdin.isatty():
-                raise FewbitsError("standard input is a terminal; name a file, or pipe data in")
+            if name == PIPE and (not sys.stdin or sys.stdin.isatty()):
+                raise FewbitsError(
+                    "standard input is a terminal, or closed; name a file, or pipe data in"
+                )
             with click.open_file(name, "rb") as file:
                 work(name, Counted(file))  # type: ignore[arg-type]
         except BrokenPipeError:

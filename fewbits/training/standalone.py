@@ -9,7 +9,7 @@ from fewbits import template
 from fewbits.base import params
 from fewbits.base.errors import FewbitsError
 from fewbits.base.modelfile import ModelFile
-from fewbits.base.startup import load_torch_for_training
+from fewbits.base.startup import torch_for_training
 from fewbits.data.images import load_part, split_images
 from fewbits.data.sources import TRAIN, VALIDATION
 from fewbits.data.text import read_spread, split_text
@@ -47,11 +47,11 @@ def _text(data: Sequence[Path], settings: Sequence[str], folder: Path) -> ModelF
     _refuse_other_sections("text", settings)
     chosen = _params("text", settings)
     parts = split_text(data, chosen.text.split, chosen.run.seed, folder)
-    load_torch_for_training(chosen.run.threads)  # only once the settings and data have passed
-    from fewbits.text import export
-    from fewbits.training.text import train
+    with torch_for_training(chosen.run.threads):  # only once the settings and data have passed
+        from fewbits.text import export
+        from fewbits.training.text import train
 
-    network, _ = train(parts, chosen.text, chosen.run)
+        network, _ = train(parts, chosen.text, chosen.run)
     practice = read_spread(parts.path(VALIDATION), export.PRACTICE_BYTES)
     return export.export(network.config, network.arrays(), practice)
 
@@ -69,7 +69,7 @@ def _image(data: Sequence[Path], settings: Sequence[str], folder: Path) -> Model
         raise FewbitsError("beta and z_channels each need a value")
     beta, z_channels = section.betas[len(section.betas) // 2], section.z_channels[0]
     print(f"Using the {name} settings, β = {beta} and {z_channels} z_channels.", file=sys.stderr)
-    load_torch_for_training(chosen.run.threads)
-    from fewbits.training.image import train
+    with torch_for_training(chosen.run.threads):
+        from fewbits.training.image import train
 
-    return train(parts, section, chosen.run, beta, z_channels)[0].export()
+        return train(parts, section, chosen.run, beta, z_channels)[0].export()

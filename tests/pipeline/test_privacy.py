@@ -71,3 +71,9 @@ def test_a_stage_runs_where_chmod_is_refused(root, monkeypatch):
     (root / "out").mkdir(exist_ok=True), (root / "out").chmod(0o755)
     monkeypatch.setattr(os, "chmod", refuse)
     run_a_stage()
+
+
+def test_a_group_that_was_only_inherited_shares_nothing(root):
+    root.chmod(0o2755), (root / "out").rmdir(), (root / "out").mkdir(0o755)
+    run_a_stage()
+    assert mode(root / "out") & 0o077 == 0
