@@ -18,7 +18,8 @@ _CURES = {
 
 def show_notices() -> None:
     logger = logging.getLogger("fewbits")
-    logger.handlers, logger.level = [logging.StreamHandler()], logging.INFO
+    logger.handlers = [logging.StreamHandler()]
+    logger.setLevel(logging.INFO)
 
 
 def printable(text: object) -> str:
