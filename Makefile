@@ -12,7 +12,7 @@ all: setup
 
 # Git keeps no permissions, so a clone's folders for data are closed here.
 setup: .venv/installed
-	"$(BIN)/python" -m fewbits.base.privacy
+	"$(BIN)/python" -m fewbits.system.privacy
 
 test: .venv/installed
 	"$(BIN)/pytest"

@@ -5,13 +5,15 @@ from pathlib import Path
 import click
 
 from benchmarks.processes import PATH
-from fewbits import tables
-from fewbits.base.modelfile import ModelFile
-from fewbits.data.arrays import read_images
+from fewbits.data.image_files import read_images
 from fewbits.evaluation import course, curves
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.quality import measure
-from fewbits.image.codec import ImageCodec
+from fewbits.evaluation.results import Trial
+from fewbits.image.codec.api import ImageCodec
+from fewbits.modelfile import ModelFile
+from fewbits.report import tables
+from fewbits.report.rows import trial_row
 
 
 @click.command(help=__doc__)
@@ -19,12 +21,14 @@ from fewbits.image.codec import ImageCodec
 @click.argument("models", nargs=-1, required=True, type=PATH)
 @click.option("--effort", default=0)
 def main(file: Path, models: tuple[Path, ...], effort: int) -> None:
-    images, rows = read_images(file), []
+    images, trials = read_images(file), []
     for path in models:
         codec = ImageCodec(ModelFile.read(path), keep_model=False)
-        rows.append({"model": path.parent.name, **measure(as_lossy(codec, effort), [images])})
-    click.echo(tables.to_markdown(rows))
-    rate = curves.bd_rate(curves.points(rows), course.DIGITS)
+        trials.append(
+            Trial("fewbits", path.parent.name, 0, measure(as_lossy(codec, effort), [images]))
+        )
+    click.echo(tables.to_markdown(list(map(trial_row, trials))))
+    rate = curves.bd_rate(curves.by_method(trials)["fewbits"], course.DIGITS)
     click.echo(f"Against the course: {'no overlap' if rate is None else f'{rate:+.1f}%'}")
 
 

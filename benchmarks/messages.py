@@ -10,9 +10,9 @@ import click
 import zstandard
 
 from benchmarks.processes import PATH
-from fewbits import tables
-from fewbits.text.codec import TextCodec
-from fewbits.training.standalone import train_model
+from fewbits.recipes import train_model
+from fewbits.report import tables
+from fewbits.text.codec.api import TextCodec
 
 Batch = Callable[[list[bytes]], list[bytes]]
 

@@ -7,21 +7,24 @@ import click
 import numpy as np
 
 from benchmarks.processes import PATH
-from fewbits import tables
-from fewbits.base.modelfile import ModelFile
-from fewbits.data.arrays import is_image_file, read_images
+from fewbits.data.image_files import is_image_file, read_images
 from fewbits.data.sources import list_files
 from fewbits.evaluation import curves, image_baselines, latents
 from fewbits.evaluation.image_baselines import FORMATS
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.quality import measure
-from fewbits.image.codec import ImageCodec
+from fewbits.evaluation.results import Trial
+from fewbits.image.codec.api import ImageCodec
+from fewbits.image.codec.tiles import TiledVAE
+from fewbits.modelfile import ModelFile
+from fewbits.report import tables
+from fewbits.report.rows import trial_row
 
 
 def _excess(codec: ImageCodec, pixels: np.ndarray) -> float:
     """How much larger the whole file is than the float prior's estimate."""
     coded = codec.compress_array(pixels)
-    estimate = latents.bits(codec.model, codec.unpack(*codec.open(coded))[2]).sum() / 8
+    estimate = latents.bits(codec.model.part(TiledVAE), codec.unpack(coded)[2]).sum() / 8
     return float(len(coded) / estimate - 1)
 
 
@@ -38,24 +41,21 @@ def main(
     codecs = [ImageCodec(ModelFile.read(path), keep_model=False) for path in models]
     for codec in codecs:
         worst = max((_excess(codec, pixels) for pixels in files), key=abs)
-        click.echo(f"β {codec.model.vae.beta}: real size against the estimate, worst {worst:+.2%}")
+        click.echo(
+            f"β {codec.model.config['beta']}: real size over the estimate, worst {worst:+.2%}"
+        )
     rows = [
-        {
-            "method": "fewbits",
-            "setting": f"β {codec.model.vae.beta}",
-            "quality": level,
-            **measure(as_lossy(codec, effort, level), files, timed=True),
-        }
-        for codec, level in itertools.product(codecs, levels)
+        Trial("fewbits", path.parent.name, n, measure(as_lossy(codec, effort, n), files, True))
+        for (path, codec), n in itertools.product(zip(models, codecs, strict=True), levels)
     ]
-    found = {"fewbits": curves.points(rows)}
+    found = curves.by_method(rows)
     for name in dict.fromkeys([curves.PLAIN_JPEG, *peers]):
         for setting in FORMATS[name].settings:
             rows += (theirs := image_baselines.curve(name, setting, files, timed=True))
-            found[f"{name}, {setting}"] = curves.points(theirs)
-    rows += image_baselines.curves(files, timed=True, names=image_baselines.LOSSLESS)
-    click.echo(tables.to_markdown(rows))
-    scale = curves.points(rows, method=curves.PLAIN_JPEG)
+            found[f"{name}, {setting}"] = curves.by_method(theirs)[name]
+    rows += image_baselines.trials(files, timed=True, names=image_baselines.LOSSLESS)
+    click.echo(tables.to_markdown(list(map(trial_row, rows))))
+    scale = curves.by_method(rows)[curves.PLAIN_JPEG]
     rates = [
         {
             "codec": name,

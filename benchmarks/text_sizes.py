@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from benchmarks.processes import PATH, zpaq
-from fewbits import tables
-from fewbits.base.modelfile import ModelFile
 from fewbits.evaluation.text import modes
 from fewbits.evaluation.text_baselines import baselines, round_trip
-from fewbits.text.codec import TextCodec
+from fewbits.modelfile import ModelFile
+from fewbits.report import tables
+from fewbits.text.codec.api import TextCodec
 
 
 @click.command(help=__doc__)

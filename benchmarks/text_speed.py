@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from benchmarks.processes import PATH, fewbits, zpaq
-from fewbits import tables
+from fewbits.report import tables
 
 
 @click.command(help=__doc__)

@@ -16,16 +16,16 @@ from PIL import Image
 
 from benchmarks import processes
 from benchmarks.processes import FEWBITS, PATH, Cost, timed
-from fewbits import tables
-from fewbits.base import params
-from fewbits.base.modelfile import ModelFile
-from fewbits.data.arrays import is_image_file, read_images
+from fewbits import params
+from fewbits.data.image_files import is_image_file, read_images
 from fewbits.data.sources import list_files
 from fewbits.evaluation import image_baselines, quality
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.text_baselines import PLAIN, Lossless, round_trip
-from fewbits.image.codec import ImageCodec
-from fewbits.text.codec import TextCodec
+from fewbits.image.codec.api import ImageCodec
+from fewbits.modelfile import ModelFile
+from fewbits.report import tables
+from fewbits.text.codec.api import TextCodec
 
 Timings = Iterator[tuple[str, str, list[Cost]]]  # feature, input, and the cost of each direction
 _TEXTS = {"10 kB": 10**4, "100 kB": 10**5, "1 MB": 10**6}
@@ -72,7 +72,7 @@ def _images(model: Path, photos: list[Path], folder: Path) -> Timings:
                 repeats = 5 if size[0] < 1000 else 1
                 quality.measure(lossy, [pixels[:, :512, :768]])
                 found = quality.measure(lossy, [pixels] * repeats, timed=True)
-                costs = _in_process(found["encode_ms"] / 1e3, found["decode_ms"] / 1e3)
+                costs = _in_process(found.encode_ms / 1e3, found.decode_ms / 1e3)
                 yield f"API: image, {name}", label, costs
         there = timed(*FEWBITS, "compress", path, "-m", model, cwd=folder)
         back = timed(*FEWBITS, "decompress", f"{path}.fewb", cwd=folder)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from fewbits.base.errors import FewbitsError, FormatError, ModelError
+from fewbits.errors import FewbitsError, FormatError, ModelError
 
 if TYPE_CHECKING:
     from fewbits.api import decompress, load

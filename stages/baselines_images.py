@@ -1,28 +1,29 @@
 """Codes the test and out-of-distribution images with the classical codecs."""
 
-import sys
 from pathlib import Path
 
-from fewbits.base.params import Params
-from fewbits.data.images import load_part
-from fewbits.data.sources import TRAIN, VALIDATION
-from fewbits.data.splits import Parts
-from fewbits.evaluation.image_baselines import curves, mean_image
+from fewbits.data.parts import TRAIN, VALIDATION, Parts
+from fewbits.evaluation.image_baselines import mean_image, trials
 from fewbits.evaluation.quality import batches, measure
-from stages.common import run, write_json
+from fewbits.evaluation.results import ImageBaselines, Trial
+from fewbits.image.settings import Images
+from fewbits.system import records
+from stages import common
 
 
-def main(params: Params, branch: str, split: Path, result: Path) -> None:
-    parts, rows = Parts.load(split), []
-    zero_rate = mean_image(load_part(parts, TRAIN))
+def main(images: Images, split: Path, result: Path) -> None:
+    parts, splits = Parts.load(split), {}
+    zero_rate = mean_image(parts.images(TRAIN))
     for name in parts.held_out:
         if name != VALIDATION:
             print(f"Coding {name!r}")
-            files = batches(load_part(parts, name), params.images(branch).test.one_stream)
-            found = [{"method": "mean image", **measure(zero_rate, files)}, *curves(files)]
-            rows += [{"split": name, **row} for row in found]
-    write_json(result, {"data": parts.facts(), "rows": rows})
+            files = batches(parts.images(name), images.test.one_stream)
+            splits[name] = [
+                Trial("mean image", "", None, measure(zero_rate, files)),
+                *trials(files),
+            ]
+    records.write(result, ImageBaselines, ImageBaselines(parts.data, splits))
 
 
 if __name__ == "__main__":
-    run(main, sys.argv[1])
+    common.run(main)

@@ -1,41 +1,42 @@
 """What every stage does before and after its own work."""
 
 import inspect
-import json
 import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from fewbits.base import files, params
-from fewbits.base.console import EXPECTED, explain, show_notices
-from fewbits.base.privacy import close_project
-from fewbits.base.startup import take_over
+from fewbits import settings
+from fewbits.settings import Branch, Run
+from fewbits.system.console import EXPECTED, explain, show_notices
+from fewbits.system.privacy import close_project
+from fewbits.system.startup import take_over
 
 
-def run(main: Callable[..., None], branch: str | None = None) -> None:
-    """Calls main(params, *arguments), converting each argument by its annotation. The stage's
-    outputs come last on the command line, after "--"."""
+def run(main: Callable[..., None], branch: str = "") -> None:
+    """Calls main, filling each parameter by its annotation: a Run or a Branch from params.yaml, and
+    others from the command line, where the outputs follow "--". A script that serves several
+    branches is told which by its first word."""
     take_over()
     show_notices()
     words, mark = sys.argv[1:], sys.argv.index("--") - 1
-    kinds = [each.annotation for each in inspect.signature(main).parameters.values()][1:]
+    inputs, outputs = words[:mark], [Path(word) for word in words[mark + 1 :]]
+    kinds = [each.annotation for each in inspect.signature(main).parameters.values()]
     try:
-        chosen = params.load()
-        os.environ["FEWBITS_THREADS"] = str(chosen.run.threads)
+        values = settings.read()
+        sections: dict[type, object] = {Run: (common := settings.section(Run, values, "run"))}
+        os.environ["FEWBITS_THREADS"] = str(common.threads)
         close_project()
-        outputs = [Path(word) for word in words[mark + 1 :]]
         for output in outputs:
             output.parent.mkdir(parents=True, exist_ok=True)
-        if branch and not getattr(chosen, branch).enabled:
-            for output in outputs:  # DVC cannot skip a stage, and insists on its outputs.
-                output.touch()
-            return
-        main(
-            chosen,
-            *(kind(word) for kind, word in zip(kinds, [*words[:mark], *outputs], strict=True)),
-        )
+        for kind in (kind for kind in kinds if issubclass(kind, Branch)):
+            sections[kind] = section = settings.section(kind, values, branch or inputs.pop(0))
+            if not section.enabled:
+                for output in outputs:  # DVC cannot skip a stage, and insists on its outputs.
+                    output.touch()
+                return
+        given = iter([*inputs, *outputs])
+        main(*(sections.get(kind) or kind(next(given)) for kind in kinds))
     except EXPECTED as error:
         sys.exit(f"Error: {explain(error)}")
 
@@ -44,7 +45,3 @@ def checkpoints() -> Path:
     """In the project's own folder, also from inside a queued experiment's temporary one."""
     root = Path(os.environ.get("DVC_ROOT", "."))
     return Path(os.environ.get("FEWBITS_CHECKPOINTS") or root / ".checkpoints")
-
-
-def write_json(path: Path, value: Any) -> None:
-    files.write(path, json.dumps(value, allow_nan=False).encode())

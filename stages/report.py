@@ -2,16 +2,15 @@
 
 from pathlib import Path
 
-from fewbits.base import files
-from fewbits.base.params import Params
-from fewbits.report import figures, metrics, page, results
+from fewbits import params
+from fewbits.report import figures, findings, metrics, page
 from fewbits.report.verdicts import verdicts
-from stages.common import run
+from fewbits.system import files
+from stages import common
 
 
-def main(params: Params, folder: Path, text_log: Path, tracked: Path, report: Path) -> None:
-    results.prune(params, folder)
-    found = results.load(params, folder, text_log)
+def main(results: Path, tracked: Path, report: Path) -> None:
+    found = findings.load(params.load(), results)
     tracked.mkdir(exist_ok=True)
     for name, content in metrics.render(found).items():
         files.write(tracked / name, content)
@@ -21,4 +20,4 @@ def main(params: Params, folder: Path, text_log: Path, tracked: Path, report: Pa
 
 
 if __name__ == "__main__":
-    run(main)
+    common.run(main)

@@ -1,17 +1,16 @@
 """Splits a set of images into training, validation and test images."""
 
-import sys
 from pathlib import Path
 
-from fewbits.base.params import Params
-from fewbits.data.images import split_images
-from stages.common import run
+from fewbits.image.settings import Images
+from fewbits.image.splitting import split
+from fewbits.settings import Run
+from stages import common
 
 
-def main(params: Params, branch: str, folder: Path) -> None:
-    section = params.images(branch)
-    split_images([section.path], section.split, params.run.seed, section.test.max_pixels, folder)
+def main(run: Run, images: Images, folder: Path) -> None:
+    split([images.path], images, run.seed, folder)
 
 
 if __name__ == "__main__":
-    run(main, sys.argv[1])
+    common.run(main)

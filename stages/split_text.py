@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from fewbits.base.params import Params
-from fewbits.data.text import split_text
-from stages.common import run
+from fewbits.settings import Run
+from fewbits.text.settings import Text
+from fewbits.text.splitting import split
+from stages import common
 
 
-def main(params: Params, folder: Path) -> None:
-    split_text([params.text.path], params.text.split, params.run.seed, folder)
+def main(run: Run, text: Text, folder: Path) -> None:
+    split([text.path], text, run.seed, folder)
 
 
 if __name__ == "__main__":
-    run(main, "text")
+    common.run(main, "text")

@@ -2,26 +2,26 @@
 
 from pathlib import Path
 
-from fewbits.base.modelfile import ModelFile
-from fewbits.base.params import Params
-from fewbits.data.splits import Parts
-from fewbits.data.text import read_spread
+from fewbits.data.parts import Parts
+from fewbits.evaluation.results import Model, TextTest
 from fewbits.evaluation.text import measure
-from fewbits.text.codec import TextCodec
-from stages.common import run, write_json
+from fewbits.modelfile import ModelFile
+from fewbits.system import records
+from fewbits.text.codec.api import TextCodec
+from fewbits.text.settings import Text
+from fewbits.training.history import History
+from stages import common
 
 
-def main(params: Params, split: Path, model: Path, result: Path) -> None:
-    parts, codec = Parts.load(split), TextCodec(ModelFile.read(model), keep_model=False)
-    corpora = {}
+def main(text: Text, split: Path, model: Path, log: Path, result: Path) -> None:
+    parts, codec, corpora = Parts.load(split), TextCodec(ModelFile.read(model), False), {}
     for name in parts.held_out:
-        data = read_spread(parts.path(name), params.text.test.max_bytes)
+        data = parts.text(name, text.test.max_bytes)
         print(f"Coding {name!r}: {len(data):,} bytes")
         corpora[name] = measure(codec, name, data)
-    write_json(
-        result, {"model_id": codec.id, "model_bytes": len(codec.file.data), "corpora": corpora}
-    )
+    facts = Model(codec.id, len(codec.model.data), records.read(log, History))
+    records.write(result, TextTest, TextTest(facts, corpora))
 
 
 if __name__ == "__main__":
-    run(main, "text")
+    common.run(main, "text")

@@ -1,27 +1,26 @@
 """Trains the β-VAE of one cell of the grid."""
 
-import sys
 from pathlib import Path
 
-from fewbits.base import files
-from fewbits.base.params import Params
-from fewbits.base.startup import torch_for_training
-from fewbits.data.splits import Parts
-from stages.common import checkpoints, run, write_json
+from fewbits.data.parts import Parts
+from fewbits.image.settings import Images
+from fewbits.settings import Run
+from fewbits.system import files, records
+from fewbits.system.startup import torch_for_training
+from fewbits.training.history import History
+from stages import common
 
 
 def main(
-    params: Params, branch: str, beta: float, z: int, split: Path, model: Path, log: Path
+    run: Run, images: Images, beta: float, z: int, split: Path, weights: Path, log: Path
 ) -> None:
-    with torch_for_training(params.run.threads):
-        from fewbits.training.image import train
+    with torch_for_training(run.threads):
+        from fewbits.image.training import train
 
-        vae, history = train(
-            Parts.load(split), params.images(branch), params.run, beta, z, checkpoints()
-        )
-    files.write(model, vae.export().data)
-    write_json(log, history)
+        network, history = train(Parts.load(split), images, run, beta, z, common.checkpoints())
+    files.write(weights, network.data)
+    records.write(log, History, history)
 
 
 if __name__ == "__main__":
-    run(main, sys.argv[1])
+    common.run(main)

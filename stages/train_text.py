@@ -1,23 +1,24 @@
-"""Trains the recurrent network."""
+"""Trains the text network."""
 
 from pathlib import Path
 
-from fewbits.base import files
-from fewbits.base.modelfile import ModelFile
-from fewbits.base.params import Params
-from fewbits.base.startup import torch_for_training
-from fewbits.data.splits import Parts
-from stages.common import checkpoints, run, write_json
+from fewbits.data.parts import Parts
+from fewbits.settings import Run
+from fewbits.system import files, records
+from fewbits.system.startup import torch_for_training
+from fewbits.text.settings import Text
+from fewbits.training.history import History
+from stages import common
 
 
-def main(params: Params, split: Path, weights: Path, log: Path) -> None:
-    with torch_for_training(params.run.threads):
-        from fewbits.training.text import train
+def main(run: Run, text: Text, split: Path, weights: Path, log: Path) -> None:
+    with torch_for_training(run.threads):
+        from fewbits.text.training import train
 
-        network, history = train(Parts.load(split), params.text, params.run, checkpoints())
-    files.write(weights, ModelFile.build("text", network.config, network.arrays()).data)
-    write_json(log, history)
+        network, history = train(Parts.load(split), text, run, common.checkpoints())
+    files.write(weights, network.data)
+    records.write(log, History, history)
 
 
 if __name__ == "__main__":
-    run(main, "text")
+    common.run(main, "text")

@@ -1,7 +1,10 @@
 """Which of the project's files a module imports, found without running it."""
 
 import ast
+import functools
 from pathlib import Path
+
+from fewbits.formats.methods import METHODS
 
 ROOT = Path(__file__).parent.parent
 
@@ -12,6 +15,7 @@ def path_of(module):
     return next((path for path in found if (ROOT / path).is_file()), None)
 
 
+@functools.cache
 def imported_by(path):
     """Imports inside functions count too."""
     modules = set()
@@ -33,3 +37,9 @@ def closure(module):
         lazy = {Path("fewbits/api.py")} if path == Path("fewbits/__init__.py") else set()
         waiting |= (imported_by(path) | packages) - lazy - found
     return found
+
+
+def stage_closure(module):
+    """A stage that tests a model also loads the methods for that kind of model, by name."""
+    named = [m.coding for m in METHODS if module.startswith(f"stages.test_{m.kind.name}")]
+    return closure(module).union(*(closure(name.partition(":")[0]) for name in named))

@@ -13,10 +13,10 @@ import numpy as np
 import psutil
 
 from fewbits import FewbitsError
-from fewbits.api import codec_for
-from fewbits.base.modelfile import ModelFile
 from fewbits.coding.range import begin
-from fewbits.text import mixed
+from fewbits.formats.codec import codec_for
+from fewbits.modelfile import ModelFile
+from fewbits.text.codec import mixed
 from tests.golden.check import FOLDER, digest, exact_part, listed
 from tests.samples import PLAYS
 
@@ -62,12 +62,12 @@ def mutate_model(model, rng):
 def attempt(decode, codec, data, expected, rng):
     match rng.integers(8):
         case 0:
-            codec = codec_for(ModelFile.parse(mutate_bytes(codec.file.data, rng)))
+            codec = codec_for(ModelFile.parse(mutate_bytes(codec.model.data, rng)))
         case 1 | 2:
             # Such a model has another id. Lend it the right one, so that it is really run.
-            model = mutate_model(codec.file, rng)
+            model = mutate_model(codec.model, rng)
             codec = codec_for(
-                ModelFile(model.kind, model.config, model.tensors, codec.file.id, b"")
+                ModelFile(model.kind, model.config, model.tensors, codec.model.id, b"")
             )
         case _:
             data = mutate_bytes(data, rng)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageCms
 
-from fewbits.data.arrays import read_images
+from fewbits.data.image_files import read_images
 
 ROOT = Path(__file__).parent.parent
 GOLDEN = ROOT / "tests/golden"

@@ -12,8 +12,7 @@ import pandas
 import pytest
 from PIL import Image
 
-from fewbits.base.modelfile import ModelFile
-from fewbits.text.network import CharRNN
+from fewbits.text.networks.rnn import CharRNN
 from tests.samples import FEWBITS, GOLDEN, PLAYS, photo, saved
 
 TEXT = PLAYS[:3000] + bytes(range(256)) + "\ufeff\r\n€".encode()[:-1]
@@ -121,6 +120,7 @@ def test_an_image_never_takes_its_originals_name(cli):
 
 def test_info_and_generate(cli, packed, text_codec):
     facts = cli("info", "a.fewb", "text").stdout
+    assert "methods: range, huffman, shannon, mixed" in facts
     assert f"original bytes: {len(TEXT):,}" in facts and f"id: {text_codec.id}" in facts
     drawn = cli("generate", "-m", "text", "--prime=KING", "--length=20", "--seed=1").stdout_bytes
     assert drawn == text_codec.generate(b"KING", 20, seed=1)
@@ -225,7 +225,7 @@ def test_an_embedded_golden_file_needs_nothing_else(cli):
 
 def test_a_file_that_is_not_yet_a_model_is_not_called_damaged(cli):
     network = CharRNN("lstm", 1, 4, 4)
-    Path("network").write_bytes(ModelFile.build("text", network.config, network.arrays()).data)
+    Path("network").write_bytes(network.to_file().data)
     Path("off").touch()
     cli("compress", "text", "-m", "network", fails="a network before its export")
     cli("compress", "text", "-m", "off", fails="the file is empty")

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from fewbits.coding import prefix
-from fewbits.coding import range as range_coder
-from fewbits.coding.coders import CODERS, HUFFMAN, MAX_BYTES_PER_SYMBOL, RANGE, SHANNON, code
+from fewbits.coding.coders import HUFFMAN, MAX_BYTES_PER_SYMBOL, RANGE, SHANNON, code, running
 from fewbits.coding.stream import Streams
 from fewbits.evaluation.information import entropy
 from fewbits.kernels.jit import kernel
 
-each_coder = pytest.mark.parametrize("coder", CODERS.values(), ids=CODERS)
+each_coder = pytest.mark.parametrize(
+    "coder", [RANGE, HUFFMAN, SHANNON], ids=["range", "huffman", "shannon"]
+)
 
 
 @kernel
@@ -21,11 +22,8 @@ def _walk(coder, stream, cumulative, symbols, work):
 
 def walk(coder, streams, frequencies, symbols):
     symbols, work = np.array(symbols, np.int64), prefix.workspace(len(frequencies))
-    if coder == RANGE:
-        range_coder.begin(*streams)
-    _walk(coder, streams.stream(), np.cumsum([0, *frequencies]), symbols, work)
-    if coder == RANGE:
-        range_coder.finish(*streams)
+    with running(coder, streams):
+        _walk(coder, streams.stream(), np.cumsum([0, *frequencies]), symbols, work)
     return symbols.tolist(), work[0, : len(frequencies)]
 
 
@@ -35,7 +33,7 @@ def round_trip(coder, frequencies, symbols):
     (payload,) = streams.payloads()
     reader = Streams.for_reading([payload])
     assert walk(coder, reader, frequencies, [0] * len(symbols))[0] == list(symbols)
-    assert not reader.overran().any()
+    reader.refuse_overrun()
     return payload
 
 

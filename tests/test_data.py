@@ -10,16 +10,17 @@ import numpy as np
 import pytest
 import zstandard
 
-from fewbits import FewbitsError
-from fewbits.base.params import Split
-from fewbits.data import images as images_module
-from fewbits.data.arrays import read_images
-from fewbits.data.images import load_part, split_images
-from fewbits.data.sources import PARTS
-from fewbits.data.text import split_text
-from tests.samples import DIGITS, PLAYS, noise, photo, saved
+from fewbits import FewbitsError, params
+from fewbits.data.image_files import read_images
+from fewbits.data.parts import PARTS
+from fewbits.image import splitting as images_module
+from fewbits.image.splitting import split as split_images
+from fewbits.settings import Split
+from fewbits.text.splitting import split as split_text
+from tests.samples import DIGITS, PLAYS, ROOT, noise, photo, saved
 
 SPLIT = Split(validation=0.1, test=0.2, validation_files=None, test_files="test*", ood_files="far*")
+BRANCH = params.load(ROOT / "params.yaml").photos.model_copy(update={"split": SPLIT})
 
 
 @pytest.fixture
@@ -34,14 +35,14 @@ def data(tmp_path):
 
 
 def texts(roots, seed=0):
-    parts = split_text(roots, SPLIT, seed, roots[0].parent / "split")
-    return {name: parts.path(name).read_bytes() for name in parts.names}
+    parts = split_text(roots, BRANCH, seed, roots[0].parent / "split")
+    return {name: parts.path(name).read_bytes() for name in parts.data.sizes}
 
 
 def images(roots):
-    parts = split_images(roots, SPLIT, 0, 10**7, roots[0].parent / "split")
-    found = {name: load_part(parts, name) for name in parts.names}
-    assert parts.sizes == list(map(len, found.values()))
+    parts = split_images(roots, BRANCH, 0, roots[0].parent / "split")
+    found = {name: parts.images(name) for name in parts.data.sizes}
+    assert list(parts.data.sizes.values()) == list(map(len, found.values()))
     return found
 
 
@@ -110,10 +111,10 @@ def test_a_damaged_later_stream_is_not_taken_for_the_end(data, ending):
 def test_unpacking_takes_little_memory(data):
     roots = data({"a.zst": zstandard.compress(noise(997) * 100_001)})
     tracemalloc.start()
-    parts = split_text(roots, SPLIT, 0, roots[0].parent / "split")
+    parts = split_text(roots, BRANCH, 0, roots[0].parent / "split")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert sum(parts.sizes) > 10**7 and peak < 3 * 10**7
+    assert sum(parts.data.sizes.values()) > 10**7 and peak < 3 * 10**7
 
 
 def test_a_growing_log_counts_as_it_was_at_the_start(data, monkeypatch):

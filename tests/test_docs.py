@@ -1,13 +1,16 @@
+import itertools
 import os
 import re
+import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from fewbits.base import params
+from fewbits import params
 from tests.pipeline.project import VARIABLES
-from tests.samples import ROOT
+from tests.samples import FEWBITS, GOLDEN, PLAYS, ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
@@ -27,10 +30,30 @@ def test_the_examples_run(tmp_path, monkeypatch):
     assert all(map(os.path.exists, ("coast.png.decoded.png", "my-project/dvc.yaml", "coast.webp")))
 
 
-def test_the_documented_settings_are_valid():
-    settings = re.findall(r"-S '?([\w.]+=(?:\[[^]]*\]|[^\s',]+))", examples("experiments.md", "sh"))
-    assert len(settings) > 20
-    params.load(ROOT / "params.yaml", settings)
+PRESETS = re.findall(r"dvc exp run((?:.*\\\n)*.*)", examples("experiments.md", "sh"))
+
+
+@pytest.mark.parametrize("preset", PRESETS, ids=range(len(PRESETS)))
+def test_each_documented_run_has_valid_settings(preset):
+    words = shlex.split(preset.replace("\\\n", ""), comments=True)
+    settings = [word for flag, word in itertools.pairwise(words) if flag == "-S"]
+    firsts = [re.sub(r"(=[^[,]*),.*", r"\1", setting) for setting in settings]  # of a queue's list
+    assert params.load(ROOT / "params.yaml", firsts) != params.load(ROOT / "params.yaml")
+
+
+def test_the_example_of_a_method_works(tmp_path):
+    shutil.copytree(ROOT / "fewbits", tmp_path / "fewbits")
+    code, record = re.findall("(?s)```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text())[:2]
+    (tmp_path / "fewbits/text/codec/counting.py").write_text(code)
+    table = tmp_path / "fewbits/formats/methods.py"
+    table.write_text(table.read_text().replace("METHODS = (\n", f"METHODS = (\n{record}"))
+
+    def fewbits(*arguments, data):
+        return subprocess.check_output((*FEWBITS, *arguments), input=data, cwd=tmp_path)
+
+    coded = fewbits("compress", "--counting", "-m", GOLDEN / "lstm.safetensors", data=PLAYS[:3000])
+    assert len(coded) < 2200 and b"method: counting" in fewbits("info", "-", data=coded)
+    assert fewbits("decompress", data=coded) == PLAYS[:3000]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,14 +1,19 @@
 import json
 import re
+from dataclasses import asdict
 from functools import partial
 
 import numpy as np
 import pytest
+import torch
+from pytorch_msssim import ms_ssim
 
-from fewbits import FewbitsError, tables
+from fewbits import FewbitsError
 from fewbits.evaluation import curves, image_baselines, quality
+from fewbits.evaluation.results import ImageBaselines, ImageResult, ImageTest, Model, Quality, Trial
 from fewbits.evaluation.text_baselines import Lossless, baselines, round_trip
-from fewbits.report.results import ImageResults, Results
+from fewbits.report import tables
+from fewbits.report.findings import Cell, Findings, ImageFindings
 from fewbits.report.verdicts import verdicts
 from tests.samples import DIGITS, PLAYS, noise, opened, photo, saved
 
@@ -33,14 +38,16 @@ def test_bd_rate():
     ],
 )
 def test_the_verdict_says_who_wins(ours, verdict):
-    def rows(points, **labels):
-        return [{"split": "test", "bpp": rate, "psnr": psnr, **labels} for rate, psnr in points]
+    def cell(beta, point):
+        result = ImageResult(Quality(*point, 0, None, 9), None, 0, 0, None)
+        return Cell(
+            "", beta, 1, ImageTest(Model("", 9, []), {"test": result, "validation": result})
+        )
 
-    mine, jpeg = (
-        rows(ours, best=True, beta=1, model_bytes=9),
-        rows(CURVE, method="jpeg", lossy=True),
-    )
-    (line,) = verdicts(Results(None, None, [ImageResults("photos", None, mine, jpeg, {}, {})]))
+    cells = [cell(1 / point[0], point) for point in ours]
+    jpeg = {"test": [Trial("jpeg", "", 1, Quality(*point, 0, None, 9)) for point in CURVE]}
+    branch = ImageFindings("photos", None, cells, ImageBaselines(None, jpeg))
+    (line,) = verdicts(Findings(None, None, [branch]))
     assert re.search(verdict, line)
 
 
@@ -66,10 +73,17 @@ def test_a_perfect_copy_is_strict_json_and_rates_count_pixels():
         np.ndarray.tobytes, lambda data, shape: np.frombuffer(data, np.uint8).reshape(shape)
     )
     for side, similarity in ((27, None), (200, pytest.approx(1))):
-        row = json.loads(
-            json.dumps(quality.measure(raw, [photo(side, side)[None]]), allow_nan=False)
-        )
-        assert (row["bpp"], row["psnr"], row["ms_ssim"]) == (24, 100, similarity)
+        found = quality.measure(raw, [photo(side, side)[None]])
+        json.dumps(asdict(found), allow_nan=False)
+        assert (found.bpp, found.psnr, found.ms_ssim) == (24, 100, similarity)
+
+
+@pytest.mark.parametrize("level", [3, 20, 60])
+def test_ms_ssim_agrees_with_another_implementation(level):
+    original = photo(192, 256)[None]  # Its sides stay even, where the two would pad differently.
+    decoded = np.asarray(opened(saved(original[0], "JPEG", quality=level)))[None]
+    pair = (torch.tensor(x).permute(0, 3, 1, 2).double() for x in (original, decoded))
+    assert quality.ms_ssim(original, decoded) == pytest.approx(ms_ssim(*pair).item(), abs=1e-4)
 
 
 def test_ms_ssim_of_two_flat_greys_is_their_luminance_term():
@@ -90,7 +104,7 @@ def test_names_stay_text():
 
 def test_each_image_baseline_has_its_best_setting():
     files = [photo(160, 160)[None]]
-    rows = list(image_baselines.curves(files))
+    rows = list(image_baselines.trials(files))
 
     def against(method, format, /, **options):
         def compress(q, pixels):
@@ -102,11 +116,11 @@ def test_each_image_baseline_has_its_best_setting():
                 partial(compress, q), lambda data, _: np.asarray(opened(data))[None]
             )
             theirs.append(quality.measure(codec, files))
-        return curves.bd_rate(curves.points(rows, method=method), curves.points(theirs), (30, 36))
+        return curves.bd_rate(curves.by_method(rows)[method], curves.points(theirs), (30, 36))
 
     tuned = {"subsampling": "4:4:4", "advanced": {"tune": "psnr"}}
     assert max(against("avif", "AVIF"), against("avif", "AVIF", **tuned)) < 0.5
     assert against("webp", "WEBP", method=6) == against("plain-jpeg", "JPEG") == 0
     assert against("jpeg", "JPEG", optimize=True) <= 0
-    png, jpeg_xl = curves.select(rows, lossy=False, mse=0)
-    assert jpeg_xl["bytes"] < png["bytes"]
+    png, jpeg_xl = (trial.result for trial in rows if not trial.result.mse)
+    assert jpeg_xl.bytes < png.bytes

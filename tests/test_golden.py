@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-from fewbits.formats.container import METHODS, Header
+from fewbits.formats.header import Header
+from fewbits.formats.methods import METHODS
 from tests.golden.check import check, listed
 from tests.samples import GOLDEN, ROOT
 
@@ -18,6 +19,8 @@ OTHER_KERNELS = {
     "OPENBLAS_CORETYPE": "Nehalem" if X86 else "ARMV8",
 }
 OTHER_KERNELS |= {"MKL_CBWR": "COMPATIBLE", "ONEDNN_MAX_CPU_ISA": "SSE41"}
+# The long files have several lanes or strips, and the huge ones have them in mixed mode too.
+TOO_SLOW = {"one thread, other BLAS kernels": ["huge"], "no JIT": ["huge", "long"]}
 MACHINES = {
     "one thread, other BLAS kernels": {
         "FEWBITS_THREADS": "1",
@@ -51,7 +54,7 @@ def test_every_method_has_files_to_decode_and_to_refuse():
 
 @pytest.mark.parametrize("machine", MACHINES)
 def test_they_decode_alike_on_other_machines(machine):
-    too_slow = ["huge", "long"] if machine == "no JIT" else ["huge"]
+    too_slow = TOO_SLOW.get(machine, [])
     command = sys.executable, "-m", "tests.golden.check", *too_slow
     done = subprocess.run(
         command, cwd=ROOT, env=os.environ | MACHINES[machine], capture_output=True, text=True

@@ -7,9 +7,9 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from fewbits import FewbitsError
-from fewbits.base import cores, hardware
-from fewbits.base.parallel import thread_count
-from fewbits.vae.layers import Up
+from fewbits.image.networks.layers import Up
+from fewbits.system import cores, hardware
+from fewbits.system.parallel import thread_count
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,17 @@ import pytest
 import fewbits
 from fewbits import FewbitsError, FormatError
 from fewbits.evaluation import latents
-from fewbits.formats import container
-from fewbits.image import model as model_module
-from fewbits.image.body import Description
+from fewbits.formats import fields
+from fewbits.formats.coding import Options
+from fewbits.formats.header import Header
+from fewbits.formats.methods import BY_NAME
+from fewbits.image.codec import tiles
+from fewbits.image.codec.description import Description
+from fewbits.image.codec.latents import LATENTS
+from fewbits.image.codec.tiles import TiledVAE
+from fewbits.image.exact.prior import LatentCoder, strips
 from fewbits.pictures import distortion
+from fewbits.pictures.picture import MAX_PROFILE, Picture
 from tests.samples import DIGITS, GOLDEN, ROOT, noise, opened, photo, saved
 
 TRANSFORMS = "block", "tile", "conv", "course"
@@ -24,7 +31,7 @@ def codec(request):
 
 
 def sample(codec, height, width):
-    return photo(height, width)[None, ..., : codec.model.vae.channels]
+    return photo(height, width)[None, ..., : codec.model.part(TiledVAE).vae.channels]
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (27, 29), (400, 500), (3, 900)])
@@ -35,24 +42,30 @@ def test_any_size_works(codec, shape):
 
 def test_outliers_round_trip(codec):
     rng = np.random.default_rng(0)
-    z = rng.integers(-3, 4, codec.model.latent_shape(2, 40, 50)).astype(np.int32)
+    z = rng.integers(-3, 4, codec.model.part(TiledVAE).latent_shape(2, 40, 50)).astype(np.int32)
     z.flat[rng.choice(z.size, 8, replace=False)] = [40000, -40000, 255, 256, -256, 257, 8e6, -8e6]
-    assert (codec.model.decode(codec.model.encode(z), z.shape) == z).all()
+    assert (
+        codec.model.part(LatentCoder).decode(codec.model.part(LatentCoder).encode(z), z.shape) == z
+    ).all()
 
 
 def test_the_real_rate_is_within_a_percent_of_the_estimate(codec):
-    pixels = sample(codec, 256, 256) if codec.model.vae.channels == 3 else DIGITS[:300]
-    _, payloads, z = codec.unpack(*codec.open(codec.compress_array(pixels)))
-    assert 8 * len(payloads[0]) == pytest.approx(latents.bits(codec.model, z).sum(), rel=0.01)
+    pixels = (
+        sample(codec, 256, 256) if codec.model.part(TiledVAE).vae.channels == 3 else DIGITS[:300]
+    )
+    _, payloads, z = codec.unpack(codec.compress_array(pixels))
+    assert 8 * len(payloads[0]) == pytest.approx(
+        latents.bits(codec.model.part(TiledVAE), z).sum(), rel=0.01
+    )
 
 
 def test_tiles_leave_no_seams(codec, monkeypatch):
     pixels = sample(codec, 300, 280)
     coded = codec.compress_array(pixels, effort=0)
-    whole, z = codec.decompress_array(coded), codec.unpack(*codec.open(coded))[2]
-    monkeypatch.setattr(model_module, "_TILE", 12)
+    whole, z = codec.decompress_array(coded), codec.unpack(coded)[2]
+    monkeypatch.setattr(tiles, "_TILE", 12)
     assert np.abs(codec.decompress_array(coded).astype(int) - whole).max() <= 1
-    assert (codec.model.analyse(pixels, 0, effort=0) != z).mean() < 1e-3
+    assert (codec.model.part(TiledVAE).analyse(pixels, 0, effort=0) != z).mean() < 1e-3
 
 
 def test_effort_lowers_the_loss(photo_codec):
@@ -60,7 +73,9 @@ def test_effort_lowers_the_loss(photo_codec):
     for effort in (0, 1, 3):
         coded = photo_codec.compress_array(pixels, effort=effort)
         error = distortion.mean_squared_error(pixels, photo_codec.decompress_array(coded))
-        losses.append(error * pixels.size + photo_codec.model.vae.beta * 8 * len(coded))
+        losses.append(
+            error * pixels.size + photo_codec.model.part(TiledVAE).vae.beta * 8 * len(coded)
+        )
     assert losses[0] > losses[1] > losses[2]
 
 
@@ -110,24 +125,26 @@ def test_a_grey_model_refuses_colour(digit_codec):
 
 @pytest.mark.parametrize(("side", "message"), [(60000, "limit"), (8000, "can hold")])
 def test_a_false_size_is_refused_before_decoding(photo_codec, side, message):
-    strips = photo_codec.model.strips(photo_codec.model.latent_shape(1, side, side))
-    header = container.Header("latents", photo_codec.file.id).pack()
-    body = Description(1, side, side, 3).pack() + container.sized(b"a") * len(strips) + bytes(4)
+    rows = strips(photo_codec.model.part(TiledVAE).latent_shape(1, side, side))
+    header = Header(BY_NAME["latents"], photo_codec.model.id).pack()
+    body = Description(1, side, side, 3).pack() + fields.sized(b"a") * len(rows) + bytes(4)
     with pytest.raises(FormatError, match=message):
         photo_codec.decompress(header + body)
 
 
 CLAIM = """
 import resource, sys, fewbits, numpy
-from fewbits.formats import container
-from fewbits.image.body import Description
+from fewbits.formats.header import Header
+from fewbits.formats.methods import BY_NAME
+from fewbits.formats import fields
+from fewbits.image.codec.description import Description
 
 codec = fewbits.load(sys.argv[1])
 codec.decompress_array(codec.compress_array(numpy.zeros((1, 8, 8, 1), "uint8")))
 before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-start = container.Header("latents", codec.file.id).pack() + Description(1250000, 8, 8, 1).pack()
+start = Header(BY_NAME["latents"], codec.model.id).pack() + Description(1250000, 8, 8, 1).pack()
 try:
-    codec.decompress_array(start + container.sized(bytes(range(153))) + bytes(4))
+    codec.decompress_array(start + fields.sized(bytes(range(153))) + bytes(4))
 except fewbits.FormatError:
     print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) >> 10)
 """
@@ -155,3 +172,12 @@ def test_memory_follows_what_was_really_decoded():
 
 def test_a_codec_works_in_forked_processes():
     assert run_with(FORK, "block") == 2
+
+
+def test_a_profile_past_the_limit_is_refused_and_not_cut(photo_codec):
+    header, picture = (
+        photo_codec.header_for(Options()),
+        Picture(photo(), None, bytes(MAX_PROFILE + 1)),
+    )
+    with pytest.raises(FormatError, match="past their limit"):
+        photo_codec.decompress(LATENTS.compress(photo_codec.model, header, picture, Options()))

@@ -1,7 +1,6 @@
 import pytest
 
-from fewbits import FewbitsError
-from fewbits.base import params
+from fewbits import FewbitsError, params
 from tests.samples import ROOT
 
 DEFAULTS = (ROOT / "params.yaml").read_text()

@@ -8,7 +8,7 @@ import pytest
 from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from fewbits import FewbitsError
-from fewbits.data.arrays import read_images
+from fewbits.data.image_files import read_images
 from fewbits.pictures import distortion, reading
 from tests.samples import PROFILE, chunk, noise, opened, photo, saved
 

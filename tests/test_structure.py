@@ -1,51 +1,100 @@
+import ast
+import graphlib
+import pkgutil
 import re
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.imports import ROOT, closure, imported_by
+from fewbits.formats import methods
+from fewbits.kernels import cache
+from tests.imports import ROOT, closure, imported_by, path_of, stage_closure
 
 STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
-# A module may import from its own folder, and from the layers before its own.
+FILES = [p.relative_to(ROOT) for top in ("fewbits", "stages") for p in (ROOT / top).rglob("*.py")]
+KERNELS = [path for path in FILES if path_of("fewbits.kernels.jit") in imported_by(path)]
+# A module may import from its own place, and from the layers before its own. * is text or image.
 LAYERS = [
-    {"base", "template", "version"},
-    {"kernels", "formats", "pictures", "tables"},
-    {"coding", "vae", "data"},
-    {"text", "image"},
-    {"api", "training", "evaluation"},
-    {"report"},
-    {"experiments"},
-    {"cli", "stages"},
-    {"__main__"},
+    "errors version project_files */limits */sampling */__init__",
+    "system",
+    "modelfile settings pictures",
+    "kernels formats data training */settings */networks",
+    "coding params */splitting */training",
+    "*/exact",
+    "*/codec",
+    "api evaluation */export",
+    "report recipes",
+    "bench experiments",
+    "cli stages",
+    "__init__ __main__",
 ]
 
 
 def place(path):
-    name = Path(path.parts[path.parts[0] == "fewbits"]).stem
-    return next((n, name) for n, layer in enumerate(LAYERS) if name in layer)
+    parts = path.with_suffix("").parts[path.parts[0] == "fewbits" :]
+    half = parts[0] if parts[0] in ("text", "image") else ""
+    name = f"*/{parts[1]}" if half else parts[0]
+    return next(n for n, layer in enumerate(LAYERS) if name in layer.split()), name, half
+
+
+def code_of(name):
+    deps = [Path(dep) for dep in STAGES[name]["deps"] if dep.startswith(("fewbits", "stages"))]
+    assert all((ROOT / dep).exists() for dep in deps)
+    return {path for path in FILES if any(map(path.is_relative_to, deps))}
 
 
 def test_imports_point_one_way():
-    for folder in ("fewbits", "stages"):
-        for path in (path.relative_to(ROOT) for path in (ROOT / folder).rglob("*.py")):
-            if path != Path("fewbits/__init__.py"):
-                for other in imported_by(path):
-                    allowed = place(other)[0] < place(path)[0] or place(other) == place(path)
-                    assert allowed, f"{path} imports {other}"
+    for path in FILES:
+        for other in imported_by(path):
+            (layer, _, half), (their_layer, _, their_half) = place(path), place(other)
+            assert their_layer < layer or place(other) == place(path), f"{path} imports {other}"
+            assert {half, their_half} != {"text", "image"}, f"{path} imports {other}"
+    graphlib.TopologicalSorter({path: imported_by(path) for path in FILES}).prepare()  # no cycle
+
+
+@pytest.mark.parametrize("method", methods.METHODS, ids=methods.BY_NAME)
+def test_a_method_is_whole_and_decodes_with_no_training_code(method):
+    kind = method.kind
+    assert methods.BY_NUMBER[method.number] == methods.BY_NAME[method.name] == method
+    assert all(hasattr(pkgutil.resolve_name(method.coding), name) for name in ("encode", "decode"))
+    assert all(callable(pkgutil.resolve_name(name)) for name in (kind.compare, kind.is_data))
+    for name in (method.coding, kind.codec, kind.describe):
+        used = {place(path)[1].removeprefix("*/") for path in closure(name.partition(":")[0])}
+        assert not used & {"training", "data", "settings", "splitting", "export", "evaluation"}
 
 
 @pytest.mark.parametrize("name", STAGES)
 def test_a_stage_depends_on_the_code_that_it_imports(name):
-    module = re.search(r"python -m (\S+)", STAGES[name]["cmd"])[1]
-    listed = set()
-    for dep in STAGES[name]["deps"]:
-        if dep.startswith(("fewbits", "stages")):
-            listed |= {path.relative_to(ROOT) for path in (ROOT / dep).rglob("*.py")} or {Path(dep)}
-    assert listed >= closure(module)
-    if name.startswith("train"):  # These are slow, so an edit elsewhere must not start them.
-        assert {path.parts[1] for path in listed - closure(module)} <= {"base"}
+    assert code_of(name) >= stage_closure(re.search(r"python -m (\S+)", STAGES[name]["cmd"])[1])
+
+
+@pytest.mark.parametrize("name", [name for name in STAGES if name.startswith("train")])
+def test_editing_other_code_retrains_nothing(name):
+    """Its other input is the split, which gives the same bytes again."""
+    places, half = set(map(place, code_of(name))), "text" if "text" in name else "image"
+    others = "kernels coding formats cli evaluation report pictures params */exact */codec */export"
+    assert not {name for _, name, _ in places} & set(others.split())
+    assert {each for _, _, each in places} == {"", half}
+    assert sum(dep.startswith("out/") for dep in STAGES[name]["deps"]) == 1
 
 
 def test_only_the_report_depends_on_plotting_code():
     assert [name for name, stage in STAGES.items() if "report" in str(stage["deps"])] == ["report"]
+
+
+def test_the_compile_cache_knows_every_file_that_a_kernel_is_made_from():
+    needed = set(KERNELS).union(*map(imported_by, KERNELS))
+    assert needed <= {path.relative_to(ROOT) for path in cache.sources()}
+
+
+@pytest.mark.parametrize("path", KERNELS, ids=str)
+def test_a_kernel_has_parentheses_wherever_a_shift_or_a_mask_meets_another_operator(path):
+    lines = (ROOT / path).read_bytes().splitlines()
+    for node in ast.walk(ast.parse((ROOT / path).read_bytes())):
+        if isinstance(node, ast.BinOp) and re.search("Shift|Bit", type(node.op).__name__):
+            for side in (node.left, node.right):
+                if isinstance(side, ast.BinOp) and type(side.op) is not type(node.op):
+                    before = lines[side.lineno - 1][: side.col_offset].strip()[-1:]
+                    after = lines[side.end_lineno - 1][side.end_col_offset :].strip()[:1]
+                    assert (before or b"(", after or b")") == (b"(", b")"), f"line {side.lineno}"

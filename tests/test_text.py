@@ -1,3 +1,4 @@
+import dataclasses
 import io
 
 import numpy as np
@@ -5,19 +6,33 @@ import pytest
 import torch
 
 import fewbits
-from fewbits import FewbitsError, FormatError
-from fewbits.base.modelfile import ModelFile
-from fewbits.formats import container
-from fewbits.text import blocks, exact, messages
-from fewbits.text import codec as codec_module
-from fewbits.text.codec import TextCodec
-from fewbits.text.export import export
-from fewbits.text.model import TextModel
-from fewbits.text.network import CharRNN
+from fewbits import FewbitsError, FormatError, ModelError
+from fewbits.coding.stream import Streams
+from fewbits.formats import fields
+from fewbits.formats.coding import coding_of
+from fewbits.formats.header import Header
+from fewbits.formats.methods import BY_NAME
+from fewbits.modelfile import ModelFile
+from fewbits.text.codec import alone, blocks, messages, mixed
+from fewbits.text.codec.api import TextCodec
+from fewbits.text.codec.blockwise import writable
+from fewbits.text.exact import mixer, rnn
+from fewbits.text.exact.predictor import Table
+from fewbits.text.export import exact_twin
+from fewbits.text.networks.rnn import CharRNN
 from tests.samples import GOLDEN, PLAYS, PROSE, noise
 
 each_method = pytest.mark.parametrize("coder", [None, "range", "huffman", "shannon"])
 AWKWARD = [bytes(range(256)) * 2, b"a\r\nb\r\n" * 9, "\ufeffé".encode(), "ab€".encode()[:-1]]
+
+
+def coding(name):
+    return coding_of(BY_NAME[name or "mixed"])
+
+
+def use_blocks(monkeypatch, name, longest, shortest):
+    shorter = dataclasses.replace(coding(name), longest=longest, shortest=shortest)
+    monkeypatch.setattr(BY_NAME[name or "mixed"].coding.replace(":", "."), shorter)
 
 
 @each_method
@@ -30,10 +45,9 @@ def test_every_length_to_300_and_around_each_change_of_lanes(text_codec, coder):
 
 @each_method
 def test_lengths_around_each_block_boundary(text_codec, coder, monkeypatch):
-    for name in ("_MIXED_BLOCKS", "_PLAIN_BLOCKS"):
-        monkeypatch.setattr(codec_module, name, (64, 16))
+    use_blocks(monkeypatch, coder, 64, 16)
     for size in (edge + step for edge in (32, 64, 128, 160, 256) for step in (-1, 0, 1)):
-        _, source = text_codec.open(coded := text_codec.compress(PLAYS[:size], coder=coder))
+        Header.read(source := io.BytesIO(coded := text_codec.compress(PLAYS[:size], coder=coder)))
         assert max(block.size for block in blocks.read_blocks(source)) <= 64
         assert text_codec.decompress(coded) == PLAYS[:size]
 
@@ -41,21 +55,23 @@ def test_lengths_around_each_block_boundary(text_codec, coder, monkeypatch):
 @each_method
 def test_any_bytes_round_trip_even_where_they_grow(text_codec, coder):
     for text in [*AWKWARD, noise(500), bytes(5000)]:
-        payload = text_codec.model.encode(text, coder or "mixed")
-        assert text_codec.model.decode(payload, len(text), coder or "mixed") == text
-        assert text_codec.model.length(text, coder or "mixed") == len(payload)
+        payload = coding(coder).encode_payload(text_codec.model, text)
+        assert coding(coder).decode_payload(text_codec.model, payload, len(text)) == text
 
 
 @each_method
 def test_a_small_text_costs_at_most_24_bytes_and_noise_is_stored(text_codec, coder):
-    payload = text_codec.model.encode(PLAYS[:10000], coder or "mixed")
+    payload = coding(coder).encode_payload(text_codec.model, PLAYS[:10000])
     assert len(text_codec.compress(PLAYS[:10000], coder=coder)) <= len(payload) + 24
     assert text_codec.compress(noise(5000), coder=coder)[15:-4] == noise(5000)
 
 
 def test_the_range_coder_reaches_the_information_content(text_codec):
-    ideal = text_codec.model.information(PLAYS[:20000]).sum() / 8
-    sizes = [text_codec.model.length(PLAYS[:20000], m) for m in ("range", "huffman", "shannon")]
+    ideal = alone.information(text_codec.model, PLAYS[:20000]).sum() / 8
+    sizes = [
+        len(coding(m).encode_payload(text_codec.model, PLAYS[:20000]))
+        for m in ("range", "huffman", "shannon")
+    ]
     assert ideal - 1 <= sizes[0] <= ideal + 2 < sizes[1] < sizes[2] < ideal + 20000 / 8
 
 
@@ -65,11 +81,12 @@ def test_mixed_mode_learns_what_the_network_cannot_read(text_codec):
 
 
 def test_a_symbol_of_probability_1e_minus_30(text_codec):
-    file = text_codec.file
-    bias = np.where(np.arange(256) == 7, -70 * exact.ONE, file.tensors["output.bias"])
-    model = TextModel(ModelFile.build("text", file.config, file.tensors | {"output.bias": bias}))
+    file = text_codec.model
+    bias = np.where(np.arange(256) == 7, -70 * rnn.ONE, file.tensors["output.bias"])
+    model = ModelFile.build("text", file.config, file.tensors | {"output.bias": bias})
     for method in ("mixed", "range", "huffman", "shannon"):
-        assert model.decode(model.encode(b"a\7\7b", method), 4, method) == b"a\7\7b"
+        payload = coding(method).encode_payload(model, b"a\7\7b")
+        assert coding(method).decode_payload(model, payload, 4) == b"a\7\7b"
 
 
 @pytest.mark.parametrize(("cell", "layers"), [("lstm", 1), ("lstm", 3), ("gru", 1), ("gru", 2)])
@@ -81,14 +98,14 @@ def test_the_integer_network_follows_the_float_one(cell, layers):
     tokens = torch.tensor(list(b"\n" + text))[:, None]
     logits = network(tokens[:-1])[0].log_softmax(-1)
     expected = -logits.gather(2, tokens[1:, None]).flatten().numpy() / np.log(2)
-    found = TextModel(export(network.config, network.arrays(), b"")).information(text)
+    found = alone.information(exact_twin(network.to_file()), text)
     assert expected.std() > 0.5
     assert np.abs(found - expected).mean() < 0.03
 
 
 @pytest.mark.parametrize("coder", [None, "range"])
 def test_the_bytes_do_not_depend_on_the_threads(text_codec, coder, monkeypatch):
-    monkeypatch.setattr(codec_module, "_MIXED_BLOCKS", (20000, 1000))
+    use_blocks(monkeypatch, "mixed", 20000, 1000)
     outputs = set()
     for threads in "125":
         monkeypatch.setenv("FEWBITS_THREADS", threads)
@@ -106,9 +123,9 @@ def test_only_checked_blocks_reach_the_sink(text_codec):
 
 @pytest.mark.parametrize(("size", "message"), [(1 << 40, "limit"), (1 << 23, "can hold")])
 def test_a_false_size_is_refused_before_decoding(text_codec, size, message):
-    body = container.varint(size << 2 | 1) + container.sized(b"ab") + bytes(4)
+    body = fields.varint(size << 2 | 1) + fields.sized(b"ab") + bytes(4)
     with pytest.raises(FormatError, match=message):
-        text_codec.decompress(container.Header("mixed", text_codec.file.id).pack() + body)
+        text_codec.decompress(Header(BY_NAME["mixed"], text_codec.model.id).pack() + body)
 
 
 def test_messages_decode_alone_and_in_any_order(text_codec):
@@ -154,10 +171,40 @@ def test_generating_follows_the_prime_the_seed_and_the_temperature(text_codec):
 
 
 def test_compressing_keeps_the_model_unless_told_not_to(text_codec, store):
-    TextCodec(text_codec.file, keep_model=False).compress(b"throwaway")
+    TextCodec(text_codec.model, keep_model=False).compress(b"throwaway")
     assert not store.exists()
     assert fewbits.decompress(text_codec.compress(b"kept")) == b"kept"
     (copy,) = store.iterdir()
     copy.write_bytes(b"damaged")
     text_codec.compress_messages([b"mends it"])
-    assert copy.read_bytes() == text_codec.file.data and copy.stat().st_mode & 0o077 == 0
+    assert copy.read_bytes() == text_codec.model.data and copy.stat().st_mode & 0o077 == 0
+
+
+def test_both_walks_take_a_predictor_with_no_network():
+    text, bounds = PLAYS[:3000], np.array([0, 3000])
+    table, stored = Table(np.ones((1, 256), np.int32)), mixer.untrained_tensors()
+    for walk, least, most in (
+        (lambda text, streams: alone.code_lanes(table, text, bounds, streams), 3000, 3001),
+        (lambda text, streams: mixed.code_lanes(table, stored, text, streams), 1000, 2000),
+    ):
+        walk(writable(text), streams := Streams.for_symbols([3000], 2))
+        walk(decoded := np.zeros(3000, np.uint8), Streams.for_reading(streams.payloads()))
+        assert decoded.tobytes() == text and least <= streams.lengths()[0] <= most
+
+
+def test_a_part_is_read_only_by_the_methods_that_need_it(text_codec):
+    tensors, config = text_codec.model.tensors, text_codec.model.config
+    broken = tensors | {"mixer.final": np.zeros(1, np.int32)}
+    missing = {name: each for name, each in tensors.items() if not name.startswith("mixer.")}
+    for kept, message in ((broken, "mixer.final"), (missing, "lacks a part")):
+        codec = TextCodec(ModelFile.build("text", config, kept))
+        assert codec.decompress(codec.compress(PLAYS[:99], fast=True)) == PLAYS[:99]
+        with pytest.raises(ModelError, match=message):
+            codec.compress(PLAYS[:99])
+
+
+def test_a_coder_overrides_a_flag_and_unknown_ones_are_named(text_codec):
+    assert text_codec.compress(b"a", fast=True, coder="huffman")[5] == BY_NAME["huffman"].number
+    for options in ({"coder": "morse"}, {"morse": True}):
+        with pytest.raises(FewbitsError, match="'morse' is unknown"):
+            text_codec.compress(b"a", **options)

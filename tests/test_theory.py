@@ -9,8 +9,8 @@ import torch
 from scipy import integrate, stats
 
 from fewbits.evaluation.information import cross_entropy, entropy, kl_divergence, mutual_information
-from fewbits.vae.network import VAE, box_sample
-from fewbits.vae.priors import FLOOR, Context, Factorised
+from fewbits.image.networks.priors import FLOOR, Context, Factorised
+from fewbits.image.networks.vae import VAE, box_sample
 
 CONFIG = {"transform": "conv", "prior": "factorised", "channels": 1, "z_channels": 2}
 CONFIG |= {"width": 4, "prior_width": 4, "prior_radius": 1}

@@ -1,12 +1,12 @@
 import pytest
-import torch
 
-from fewbits import FewbitsError
-from fewbits.base import params
-from fewbits.data.images import split_images
-from fewbits.data.text import split_text
-from fewbits.text.network import CharRNN
-from fewbits.training import checkpoint, image, text
+from fewbits import FewbitsError, params
+from fewbits.image import training as image
+from fewbits.image.splitting import split as split_images
+from fewbits.text import training as text
+from fewbits.text.networks.rnn import CharRNN
+from fewbits.text.splitting import split as split_text
+from fewbits.training import checkpoint
 from tests.samples import PLAYS, ROOT
 
 TINY = "run.threads=1", "text.model.hidden=16", "text.train.steps=96", "text.sample.length=9"
@@ -22,7 +22,7 @@ def train_text(tmp_path):
     def train(*settings, corpus=PLAYS[:20000]):
         (tmp_path / "corpus").write_bytes(corpus)
         values = chosen(*settings)
-        parts = split_text([tmp_path / "corpus"], values.text.split, 0, tmp_path / "split")
+        parts = split_text([tmp_path / "corpus"], values.text, 0, tmp_path / "split")
         return text.train(parts, values.text, values.run, tmp_path / "checkpoints")
 
     return train
@@ -32,7 +32,7 @@ def train_text(tmp_path):
 def train_digits(tmp_path):
     def train(*settings):
         values, data = chosen(*settings), ROOT / "data/digits/test-images-idx3-ubyte.gz"
-        parts = split_images([data], values.digits.split, 0, 10**6, tmp_path / "split")
+        parts = split_images([data], values.digits, 0, tmp_path / "split")
         return image.train(parts, values.digits, values.run, 0.1, 2, tmp_path / "checkpoints")
 
     return train
@@ -63,8 +63,8 @@ def test_a_resumed_run_ends_in_the_same_model(kind, request, interrupt, capsys, 
     interrupt(train)
     resumed, resumed_history = train()
     assert "Resuming from step 32" in capsys.readouterr().err
-    assert history == resumed_history and history[-1]["validation"] < history[0]["validation"]
-    assert all(map(lambda a, b: a.equal(b), unbroken.parameters(), resumed.parameters()))
+    assert history == resumed_history and history[-1].validation.loss < history[0].validation.loss
+    assert unbroken.id == resumed.id
     assert not any((tmp_path / "checkpoints").iterdir())
 
 
@@ -81,7 +81,7 @@ def test_a_checkpoint_of_other_params_data_or_code_is_not_used(
 
 def test_a_corpus_shorter_than_one_chunk_trains(train_text):
     settings = "text.train.length=4100", "text.train.steps=2", "text.train.batch=1"
-    assert train_text(*settings, corpus=PLAYS[:4096])[1][-1]["step"] == 2
+    assert train_text(*settings, corpus=PLAYS[:4096])[1][-1].step == 2
 
 
 def test_a_loss_that_is_not_finite_stops_training(train_digits):
@@ -105,4 +105,4 @@ def test_weights_that_move_as_under_cudnn_are_still_saved(train_text, interrupt,
 
     monkeypatch.setattr(CharRNN, "forward", move_and_forward)
     interrupt(lambda: train_text(setting))
-    assert all(map(torch.equal, still.parameters(), train_text(setting)[0].parameters()))
+    assert still.id == train_text(setting)[0].id

@@ -1,18 +1,17 @@
 """The `fewbits` command. Each command imports what it needs when it runs, so --help is instant."""
 
 import sys
-from typing import Any
 
 import click
 
-from fewbits.base.console import EXPECTED, explain, show_notices
-from fewbits.base.startup import take_over
 from fewbits.cli import coding, models, project, streams
+from fewbits.system.console import EXPECTED, explain, show_notices
+from fewbits.system.startup import take_over
 from fewbits.version import __version__
 
 
 class _Group(click.Group):
-    def invoke(self, context: click.Context) -> Any:
+    def invoke(self, context: click.Context) -> object:
         take_over()
         show_notices()
         streams.guard_standard_output()

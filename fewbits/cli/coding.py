@@ -1,26 +1,29 @@
 """compress, decompress and test."""
 
 import functools
-import io
 import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from fewbits.base.console import printable
-from fewbits.base.errors import FewbitsError, ModelError
 from fewbits.cli import streams
 from fewbits.cli.outputs import Outputs
 from fewbits.cli.streams import PIPE, Counted
+from fewbits.errors import FewbitsError, ModelError
+from fewbits.formats import methods
+from fewbits.image.limits import DEFAULT_EFFORT, MAX_EFFORT
+from fewbits.system.console import printable
 
 if TYPE_CHECKING:
-    from fewbits.formats.container import Header
+    from fewbits.formats.codec import Codec
+    from fewbits.formats.coding import Summary
+    from fewbits.formats.header import Header
 
+Command = TypeVar("Command", bound=Callable[..., None])
 _SUFFIX = ".fewb"
-_ONLY_FOR = {"text": ("fast", "coder"), "image": ("effort", "size", "psnr")}
 
 files_argument = click.argument("names", nargs=-1, metavar="[FILE]...")
 force_option = click.option("-f", "--force", is_flag=True, help="Overwrite an existing output.")
@@ -32,17 +35,16 @@ stored_model_option = click.option(
 )
 
 
-def load_model(model: str | None, keep_model: bool = True) -> Any:
+def load_model(model: str | None) -> "Codec":
     path = model or os.environ.get("FEWBITS_MODEL")
     if not path:
         raise FewbitsError(
             "no model was given; name one with -m or FEWBITS_MODEL, "
             "or make one with `fewbits train text DATA -o MODEL`"
         )
-    from fewbits.api import codec_for
-    from fewbits.base.modelfile import ModelFile
+    from fewbits import api
 
-    return codec_for(ModelFile.read(Path(path)), keep_model)
+    return api.load(path)
 
 
 def _byte_count(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
@@ -59,19 +61,22 @@ def _inputs(names: tuple[str, ...], out: str | None, joinable: bool = False) -> 
     return names or (PIPE,)
 
 
-def _summary(name: str, target: str, source: Counted, sink: Counted, rate: str) -> None:
-    line = (
-        f"{streams.label(name)} → {streams.label(target)}: {source.count:,} → {sink.count:,} bytes"
-    )
-    click.echo(printable(f"{line}, {rate}"), err=True)
+def _report(name: str, target: str, source: Counted, sink: Counted, rate: str) -> None:
+    route = f"{streams.label(name)} → {streams.label(target)}"
+    click.echo(printable(f"{route}: {source.count:,} → {sink.count:,} bytes, {rate}"), err=True)
 
 
-def _per_byte(coded: int, plain: int) -> str:
-    return f"{8 * coded / plain:.3f} bits per byte" if plain else "no text"
+def _rate(coded: Counted, summary: "Summary") -> str:
+    count, unit, note = summary
+    rate = f"{8 * coded.count / count:.3f} bits per {unit}" if count else f"no {unit}s"
+    return f"{rate}, {note}" if note else rate
 
 
-def _per_pixel(coded: int, picture: Any) -> str:
-    return f"{8 * coded / picture.pixels[..., 0].size:.3f} bits per pixel"
+def _method_flags(command: Command) -> Command:
+    for flag, method in reversed(methods.FLAGS.items()):
+        help = f"{method.kind.name.capitalize()}: {method.help}."
+        command = click.option(f"--{flag}", is_flag=True, help=help)(command)
+    return command
 
 
 @click.command()
@@ -81,95 +86,79 @@ def _per_pixel(coded: int, picture: Any) -> str:
 @force_option
 @quiet_option
 @click.option("--embed-model", is_flag=True, help="Put the model in the file, so it stands alone.")
-@click.option("--fast", is_flag=True, default=None, help="Text: use the network alone.")
+@_method_flags
 @click.option(
     "--coder",
-    type=click.Choice(["range", "huffman", "shannon"]),
+    type=click.Choice(methods.CODERS),
     help="Text: use the network alone, with this coder.",
 )
-@click.option("--effort", type=click.IntRange(0, 3), help="Images: encoder effort. [default: 1]")
-@click.option("--size", callback=_byte_count, help="Images: reach this many bytes, as in 20k.")
-@click.option("--psnr", type=float, help="Images: reach this PSNR in dB.")
+@click.option(
+    "--effort",
+    type=click.IntRange(0, MAX_EFFORT),
+    help=f"Image: encoder effort. [default: {DEFAULT_EFFORT}]",
+)
+@click.option("--size", callback=_byte_count, help="Image: reach this many bytes, as in 20k.")
+@click.option("--psnr", type=float, help="Image: reach this PSNR in dB.")
 def compress(
     names: tuple[str, ...],
     model: str | None,
     out: str | None,
     force: bool,
     quiet: bool,
-    **given: Any,
+    embed_model: bool,
+    coder: str | None,
+    effort: int | None,
+    size: int | None,
+    psnr: float | None,
+    **flags: bool,
 ) -> None:
     """Compress each FILE to FILE.fewb, and keep it.
 
     A text model restores any file exactly. An image model is lossy: the decoded picture is similar
     to the original but not the same, and has no EXIF data."""
+    from fewbits.formats.coding import Options
+
     names, codec = _inputs(names, out), load_model(model)
-    options = {key: value for key, value in given.items() if value is not None}
-    for kind, keys in _ONLY_FOR.items():
-        if kind != codec.file.kind and (wrong := options.keys() & keys):
-            raise FewbitsError(f"--{min(wrong)} needs a model for {kind}; leave it out")
+    codec.choose(options := Options(flags, coder, embed_model, not quiet, effort, size, psnr))
     outputs = Outputs(force, names, model)
 
     def work(name: str, source: Counted) -> None:
-        target = out or (PIPE if name == PIPE else name + _SUFFIX)
-        with outputs.open(target, like := source.descriptor()) as sink:
-            if codec.file.kind == "text":
-                size = None if like is None else os.fstat(like).st_size
-                with streams.progress_bar(size, quiet) as progress:
-                    codec.compress_stream(source, sink, progress=progress, **options)
-                rate = _per_byte(sink.count, source.count)
-            else:
-                rate = _compress_image(codec, source, sink, options, quiet)
+        target, like = out or (PIPE if name == PIPE else name + _SUFFIX), source.descriptor()
+        total = None if like is None else os.fstat(like).st_size
+        with outputs.open(target, like) as sink, streams.progress_bar(total, quiet) as progress:
+            summary = codec.encode(source, sink, options, progress)
         if not quiet:
-            _summary(name, target, source, sink, rate)
+            _report(name, target, source, sink, _rate(sink, summary))
 
     streams.for_each(names, work)
 
 
-def _compress_image(
-    codec: Any, source: Counted, sink: Counted, options: dict[str, Any], quiet: bool
-) -> str:
-    from fewbits.formats.container import Header
-    from fewbits.pictures import distortion, reading
-
-    picture = reading.read(source.read())
-    with streams.progress_bar(None, quiet, unit=" pixels") as progress:
-        coded = codec.compress(picture, progress=progress, **options)
-    sink.write(coded)
-    if quiet:
-        return ""
-    if Header.read(io.BytesIO(coded)).method == "pixels":
-        return f"{_per_pixel(len(coded), picture)}, pixels stored exactly"
-    psnr = distortion.psnr(picture.pixels, codec.decompress_array(coded))
-    return f"{_per_pixel(len(coded), picture)}, PSNR {psnr:.2f} dB (lossy)"
-
-
-def _codec_finder(model: str | None) -> Callable[["Header"], Any]:
+def _codec_finder(model: str | None) -> Callable[["Header"], "Codec"]:
     from fewbits import api
 
-    given = model and load_model(model)
+    given = load_model(model) if model else None
 
     @functools.lru_cache(4)
-    def find(header: "Header") -> Any:
+    def find(header: "Header") -> "Codec":
         if given and not header.model:
-            given.check(header)
             return given
         try:
             return api.codec_for_header(header)
         except ModelError:
-            usual = os.environ.get("FEWBITS_MODEL") and load_model(None)
-            if usual and usual.file.id == header.model_id and not header.model:
+            usual = load_model(None) if os.environ.get("FEWBITS_MODEL") else None
+            if usual and usual.model.id == header.model_id and not header.model:
                 return usual
             raise
 
     return find
 
 
-def _plain_name(name: str, kind: str) -> str:
+def _plain_name(name: str, kind: methods.Kind) -> str:
     if name == PIPE:
         return PIPE
     if Path(name).suffix != _SUFFIX:
         raise FewbitsError(f"the name does not end in {_SUFFIX}; name the output with -o")
-    return name.removesuffix(_SUFFIX) + (".decoded.png" if kind == "image" else "")
+    return name.removesuffix(_SUFFIX) + kind.suffix
 
 
 @click.command()
@@ -184,27 +173,21 @@ def decompress(
     """Restore each NAME.fewb to NAME, or an image to NAME.decoded.png.
 
     For an image, the extension given to -o chooses the format."""
-    from fewbits.formats.container import Header
+    from fewbits.formats.header import Header
 
     names, find = _inputs(names, out, joinable=True), _codec_finder(model)
     outputs = Outputs(force, names, model)
 
-    def work(name: str, source: Any) -> None:
+    def work(name: str, source: Counted) -> None:
         header = Header.read(source)
-        target = out or _plain_name(name, header.kind)
-        with outputs.open(target, source.descriptor(), binary=header.kind == "image") as sink:
-            if header.kind == "text":
-                with streams.progress_bar(None, quiet or target == PIPE) as progress:
-                    find(header).decode(header, source, sink, progress)
-                rate = _per_byte(source.count, sink.count)
-            else:
-                from fewbits.pictures import writing
-
-                format, picture = writing.format_for(target), find(header).decode(header, source)
-                sink.write(writing.write(picture, format))
-                rate = _per_pixel(source.count, picture) + " (lossy)" * (header.method != "pixels")
+        target = out or _plain_name(name, header.method.kind)
+        with (
+            outputs.open(target, source.descriptor(), binary=header.method.kind.binary) as sink,
+            streams.progress_bar(None, quiet or target == PIPE) as progress,
+        ):
+            summary = find(header).decode(header, source, sink, target, progress)
         if not quiet:
-            _summary(name, target, source, sink, rate)
+            _report(name, target, source, sink, _rate(source, summary))
 
     streams.for_each(names, work)
 
@@ -214,16 +197,13 @@ def decompress(
 @stored_model_option
 def test(names: tuple[str, ...], model: str | None) -> None:
     """Decode each FILE and check it, writing nothing."""
-    from fewbits.formats.container import Header
+    from fewbits.formats.header import Header
 
     find = _codec_finder(model)
 
-    def work(name: str, source: Any) -> None:
+    def work(name: str, source: Counted) -> None:
         header = Header.read(source)
-        if header.kind == "text":
-            find(header).decode(header, source, Counted(None))
-        else:
-            find(header).decode_array(header, source)
+        find(header).decode(header, source, None)
         click.echo(printable(f"{streams.label(name)}: OK"), err=True)
 
     streams.for_each(names or (PIPE,), work)

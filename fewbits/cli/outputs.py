@@ -6,11 +6,11 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO
 
-from fewbits.base import files
-from fewbits.base.errors import FewbitsError
 from fewbits.cli.streams import PIPE, Counted
+from fewbits.errors import FewbitsError
+from fewbits.system import files
 
 _NOT_FOR_TERMINALS = "binary data is not written to a terminal; use -o FILE or a pipe"
 _MAX_LINKS = 40
@@ -92,7 +92,7 @@ def _follow(path: Path) -> Path | int:
     raise FewbitsError(f"{path} is a loop of links; choose another name")
 
 
-def _open_in_place(place: Path | int) -> contextlib.AbstractContextManager[Any]:
+def _open_in_place(place: Path | int) -> contextlib.AbstractContextManager[IO[bytes]]:
     if place == 1 and sys.stdout:
         return contextlib.nullcontext(sys.stdout.buffer)
     return open(place, "wb", closefd=isinstance(place, Path))

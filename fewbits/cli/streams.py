@@ -6,38 +6,44 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, BinaryIO
+from typing import IO, TYPE_CHECKING, cast
 
 import click
 
-from fewbits.base.console import EXPECTED, explain
-from fewbits.base.errors import FewbitsError
-from fewbits.base.transfer import read_up_to, write_all
+from fewbits.errors import FewbitsError
+from fewbits.system.console import EXPECTED, explain
+from fewbits.system.transfer import read_up_to, write_all
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 PIPE = "-"
 
 
 class Counted:
-    """Counts the bytes that pass through a file. With no file, they are thrown away."""
+    """Counts the bytes that pass through a file."""
 
-    def __init__(self, file: BinaryIO | None) -> None:
-        self.file, self.count = file, 0
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.count = file, 0
 
-    def read(self, size: int = sys.maxsize) -> bytes:
-        data = read_up_to(self.file, size) if self.file else b""
+    def read(self, size: int) -> bytes:
+        data = read_up_to(self._file, size)
         self.count += len(data)
         return data
 
     def write(self, data: bytes) -> int:
+        write_all(self._file, data)
         self.count += len(data)
-        if self.file:
-            write_all(self.file, data)
         return len(data)
+
+    def peek(self, size: int) -> bytes:
+        """Only for a file that was opened by its name."""
+        return cast(io.BufferedReader, self._file).peek(size)
 
     def descriptor(self) -> int | None:
         """That of a regular file; a pipe has no size or permissions to pass on."""
-        regular = self.file and stat.S_ISREG(os.fstat(self.file.fileno()).st_mode)
-        return self.file.fileno() if self.file and regular else None
+        number = self._file.fileno()
+        return number if stat.S_ISREG(os.fstat(number).st_mode) else None
 
 
 class _WholeWrites(io.FileIO):
@@ -45,8 +51,8 @@ class _WholeWrites(io.FileIO):
         super().__init__(descriptor, "w", closefd=False)
         self._raw = io.FileIO(descriptor, "w", closefd=False)
 
-    def write(self, data: Any, /) -> int:
-        write_all(self._raw, data)
+    def write(self, data: "ReadableBuffer", /) -> int:
+        write_all(self._raw, data := bytes(data))
         return len(data)
 
 
@@ -58,7 +64,7 @@ def guard_standard_output() -> None:
         sys.stdout = io.TextIOWrapper(whole, out.encoding, out.errors, write_through=True)
 
 
-def for_each(names: Sequence[str], work: Callable[[str, Any], None]) -> None:
+def for_each(names: Sequence[str], work: Callable[[str, Counted], None]) -> None:
     """Opens each input for `work`. A bad one is reported, and fails the command at the end."""
     failed = False
     for name in names:
@@ -68,7 +74,7 @@ def for_each(names: Sequence[str], work: Callable[[str, Any], None]) -> None:
                     "standard input is a terminal, or closed; name a file, or pipe data in"
                 )
             with click.open_file(name, "rb") as file:
-                work(name, Counted(file))  # type: ignore[arg-type]
+                work(name, Counted(file))
         except BrokenPipeError:
             raise
         except EXPECTED as error:
@@ -83,11 +89,11 @@ def label(name: str) -> str:
 
 
 @contextlib.contextmanager
-def progress_bar(total: int | None, quiet: bool, unit: str = "B") -> Iterator[Callable[[int], Any]]:
+def progress_bar(total: int | None, quiet: bool) -> Iterator[Callable[[int], object]]:
     if quiet or not sys.stderr.isatty():
         yield lambda done: None
         return
     from tqdm import tqdm
 
-    with tqdm(total=total, unit=unit, unit_scale=True, leave=False, delay=0.3) as bar:
+    with tqdm(total=total, unit="B", unit_scale=True, leave=False, delay=0.3) as bar:
         yield bar.update

@@ -1,15 +1,27 @@
 """The three coders behind one call."""
 
+import contextlib
+from collections.abc import Iterator
+
 import numpy as np
 
 from fewbits.coding.prefix import code_word, huffman_lengths, shannon_lengths
-from fewbits.coding.range import code_symbol
-from fewbits.coding.stream import Stream
+from fewbits.coding.range import begin, code_symbol, finish
+from fewbits.coding.stream import Stream, Streams
 from fewbits.kernels.jit import inline
 
 RANGE, HUFFMAN, SHANNON = range(3)
-CODERS = {"range": RANGE, "huffman": HUFFMAN, "shannon": SHANNON}
 MAX_BYTES_PER_SYMBOL = 6
+
+
+@contextlib.contextmanager
+def running(coder: int, streams: Streams) -> Iterator[None]:
+    """Goes round all the coding of these streams."""
+    if coder == RANGE:
+        begin(*streams)
+    yield
+    if coder == RANGE:
+        finish(*streams)
 
 
 @inline

@@ -70,7 +70,7 @@ def code_word(stream: Stream, lengths: np.ndarray, symbol: int, work: np.ndarray
         for other in range(symbol):
             first += lengths[other] == lengths[symbol]
         for shift in range(lengths[symbol] - 1, -1, -1):
-            move_bits(stream, first >> shift & 1, 1)
+            move_bits(stream, (first >> shift) & 1, 1)
         return symbol
     word = 0
     for length in range(MAX_LENGTH):
@@ -79,5 +79,5 @@ def code_word(stream: Stream, lengths: np.ndarray, symbol: int, work: np.ndarray
                 first += lengths[symbol] == length
                 if first > word:
                     return symbol
-        first, word = (first + counts[length]) << 1, word << 1 | move_bits(stream, 0, 1)
+        first, word = (first + counts[length]) << 1, (word << 1) | move_bits(stream, 0, 1)
     return 0  # A Shannon code leaves words unused. Only damage gets here, and the checksum tells.

@@ -25,7 +25,7 @@ def begin(buffer: np.ndarray, states: np.ndarray) -> None:
     for state in states:
         state[RANGE] = TOP
         for _ in range(_WINDOW * state[DECODING]):
-            state[LOW] = state[LOW] << 8 | move_bits(Stream(buffer, state), 0, 8)
+            state[LOW] = (state[LOW] << 8) | move_bits(Stream(buffer, state), 0, 8)
 
 
 @kernel
@@ -52,7 +52,7 @@ def narrow(stream: Stream, offset: int, width: int) -> None:
         low -= TOP
     while width < BOTTOM:
         byte = move_bits(stream, low >> 48, 8)
-        low = (low & BOTTOM - 1) << 8 | byte * state[DECODING]
+        low = ((low & (BOTTOM - 1)) << 8) | (byte * state[DECODING])
         width <<= 8
     state[LOW], state[RANGE] = low, width
 
@@ -62,7 +62,7 @@ def _carry(stream: Stream) -> None:
     buffer, state = stream
     at = (state[POSITION] >> 3) - 1
     while state[START] <= at < state[END]:
-        buffer[at] = int(buffer[at]) + 1 & 255
+        buffer[at] = (int(buffer[at]) + 1) & 255
         at = -1 if buffer[at] else at - 1
 
 
@@ -89,3 +89,16 @@ def code_bit(stream: Stream, chance: int, bit: int) -> int:
         bit = 1 if state[LOW] < split else 0
     narrow(stream, 0 if bit else split, split if bit else state[RANGE] - split)
     return bit
+
+
+@inline
+def lies_below(stream: Stream, end: int, total_bits: int) -> bool:
+    """For a decoder: whether its symbol's share of 2^total_bits ends at or before `end`."""
+    return bool(stream.state[LOW] < (stream.state[RANGE] >> total_bits) * end)
+
+
+@inline
+def code_share(stream: Stream, start: int, end: int, total_bits: int) -> None:
+    """Codes the symbol that has [start, end) of 2^total_bits. A decoder must have found it."""
+    unit = stream.state[RANGE] >> total_bits
+    narrow(stream, unit * start, unit * (end - start))

@@ -1,13 +1,15 @@
 """The buffer and registers that every coder works on."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewbits.errors import FormatError
 from fewbits.kernels.jit import inline
 
 # Columns of Stream.state. POSITION counts bits, and LOW and RANGE belong to the range coder.
 DECODING, START, END, POSITION, LOW, RANGE = range(6)
+_SLACK = 8  # bytes that a coder may write to end a stream, or read ahead
 
 
 class Stream(NamedTuple):
@@ -27,6 +29,11 @@ class Streams(NamedTuple):
     @classmethod
     def for_writing(cls, capacities: list[int]) -> "Streams":
         return cls._over(np.zeros(sum(capacities), np.uint8), capacities, decoding=False)
+
+    @classmethod
+    def for_symbols(cls, counts: list[int], growth: int) -> "Streams":
+        """With room for this many symbols each, at up to `growth` bytes a symbol."""
+        return cls.for_writing([count * growth + _SLACK for count in counts])
 
     @classmethod
     def for_reading(cls, payloads: list[bytes]) -> "Streams":
@@ -53,10 +60,27 @@ class Streams(NamedTuple):
         ends = np.minimum(starts + self.lengths(), self.states[:, END])
         return [self.buffer[start:end].tobytes() for start, end in zip(starts, ends, strict=True)]
 
-    def overran(self) -> np.ndarray:
-        """Whether each decoder has read further than any encoder's output would make it."""
-        beyond = self.states[:, POSITION] // 8 - self.states[:, END]
-        return np.asarray(self.states[:, DECODING] * beyond > 8)
+    def refuse_overrun(self) -> None:
+        if _overran(self.states.T).all():
+            raise FormatError.damaged("its payload ends too early")
+
+
+def _overran(state: np.ndarray) -> Any:
+    """Whether a decoder has read further than any encoder's output would make it."""
+    return state[DECODING] * (state[POSITION] // 8 - state[END]) > _SLACK
+
+
+_overran_compiled = inline(_overran)
+
+
+@inline
+def has_overrun(stream: Stream) -> bool:
+    return bool(_overran_compiled(stream.state))
+
+
+@inline
+def is_decoding(stream: Stream) -> bool:
+    return bool(stream.state[DECODING])
 
 
 @inline
@@ -67,7 +91,7 @@ def move_bits(stream: Stream, value: int, count: int) -> int:
     at, shift = position >> 3, 8 - count - (position & 7)
     state[POSITION] = position + count
     if state[DECODING]:
-        return int(buffer[at]) >> shift & (1 << count) - 1 if at < state[END] else 0
+        return (int(buffer[at]) >> shift) & ((1 << count) - 1) if at < state[END] else 0
     if at < state[END]:
         buffer[at] |= value << shift
     return value

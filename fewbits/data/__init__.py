@@ -1,1 +1,1 @@
-"""Reading data sets, and splitting them."""
+"""Data sets: finding their files, and dealing them into parts."""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from fewbits.base.errors import FewbitsError
+from fewbits.errors import FewbitsError
 
 if sys.version_info >= (3, 14):
     from compression import zstd

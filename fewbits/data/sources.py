@@ -7,12 +7,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from fewbits.base.console import printable
-from fewbits.base.errors import FewbitsError
-from fewbits.base.params import Split
 from fewbits.data.archives import plain_name
+from fewbits.data.parts import PARTS, TEST, VALIDATION
+from fewbits.errors import FewbitsError
+from fewbits.settings import Split
+from fewbits.system.console import printable
 
-TRAIN, VALIDATION, TEST = PARTS = "train", "validation", "test"
 _IDX_ENDING = "-images-idx3-ubyte"
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 _TOLERATED = 1 / 20

@@ -1,25 +1,27 @@
 """Comparing rate/distortion curves, and the point at which a model has paid for itself."""
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-Row = dict[str, Any]
+from fewbits.evaluation.results import Quality, Trial
+
 Point = tuple[float, float]  # bits per pixel, PSNR
 PLAIN_JPEG = "plain-jpeg"  # No rival, but the scale that published figures use.
 MIN_OVERLAP = 1.0  # dB
 PHOTO_RANGE = 30, 36  # dB; the qualities at which people keep photographs
 
 
-def select(rows: Iterable[Row], **wanted: object) -> list[Row]:
-    return [row for row in rows if all(row.get(key) == value for key, value in wanted.items())]
+def points(results: Iterable[Quality]) -> list[Point]:
+    return sorted((result.bpp, result.psnr) for result in results)
 
 
-def points(rows: Iterable[Row], **wanted: object) -> list[Point]:
-    return sorted((float(row["bpp"]), float(row["psnr"])) for row in select(rows, **wanted))
+def by_method(trials: Sequence[Trial]) -> dict[str, list[Point]]:
+    """The curves of the codecs that have a quality to set."""
+    names = dict.fromkeys(trial.method for trial in trials if trial.quality is not None)
+    return {name: points(each.result for each in trials if each.method == name) for name in names}
 
 
 def frontier(points: Iterable[Point]) -> list[Point]:

@@ -11,11 +11,12 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from fewbits.base.errors import FewbitsError
-from fewbits.base.parallel import ordered_map, thread_count
-from fewbits.evaluation.curves import PHOTO_RANGE, PLAIN_JPEG, Row, bd_rate, points
+from fewbits.errors import FewbitsError
+from fewbits.evaluation.curves import PHOTO_RANGE, PLAIN_JPEG, bd_rate, points
 from fewbits.evaluation.quality import Lossy, measure
+from fewbits.evaluation.results import Trial
 from fewbits.pictures.distortion import mean_squared_error
+from fewbits.system.parallel import ordered_map, thread_count
 
 Options = Callable[[int], dict[str, Any]]  # Pillow's, for a quality from 0 to 100
 
@@ -153,30 +154,30 @@ def mean_image(training: Sequence[np.ndarray]) -> Lossy:
     return Lossy(lambda images: b"", lambda _, shape: np.broadcast_to(mean(shape[1:]), shape))
 
 
-def curves(
+def trials(
     files: Sequence[np.ndarray], timed: bool = False, names: Collection[str] = (*FORMATS, *LOSSLESS)
-) -> Iterator[Row]:
-    """A row for each lossy format at each quality, and one for each lossless format."""
+) -> Iterator[Trial]:
+    """Each lossy format at each quality, and each lossless format."""
     for name in names:
         if name in LOSSLESS:
-            row = measure(LOSSLESS[name], files, timed)
-            if row["mse"]:
+            result = measure(LOSSLESS[name], files, timed)
+            if result.mse:
                 raise FewbitsError(f"{name} did not decode to its input; please report this")
-            yield {"method": name, "lossy": False, **row}
+            yield Trial(name, "lossless", None, result)
         elif fits(FORMATS[name], files):
             tried = (curve(name, setting, files, timed) for setting in FORMATS[name].settings)
             yield from functools.reduce(_better, tried)
 
 
-def curve(name: str, setting: str, files: Sequence[np.ndarray], timed: bool) -> list[Row]:
-    def row(quality: int) -> Row:
-        found = measure(lossy_codec(FORMATS[name], setting, quality), files, timed)
-        return {"method": name, "setting": setting, "quality": quality, "lossy": True, **found}
+def curve(name: str, setting: str, files: Sequence[np.ndarray], timed: bool) -> list[Trial]:
+    def trial(quality: int) -> Trial:
+        codec = lossy_codec(FORMATS[name], setting, quality)
+        return Trial(name, setting, quality, measure(codec, files, timed))
 
-    return list(ordered_map(row, FORMATS[name].qualities, 1 if timed else 4))
+    return list(ordered_map(trial, FORMATS[name].qualities, 1 if timed else 4))
 
 
-def _better(first: list[Row], second: list[Row]) -> list[Row]:
+def _better(first: list[Trial], second: list[Trial]) -> list[Trial]:
     """At the qualities of photographs, if both reach those."""
-    pair = points(first), points(second)
-    return second if (bd_rate(*pair, PHOTO_RANGE) or bd_rate(*pair) or 0) > 0 else first
+    one, other = (points(trial.result for trial in curve) for curve in (first, second))
+    return second if (bd_rate(one, other, PHOTO_RANGE) or bd_rate(one, other) or 0) > 0 else first

@@ -1,39 +1,38 @@
 """Where an image model's bits go, and why its estimates differ from a real file."""
 
-from typing import Any
-
 import numpy as np
 import torch
 
 from fewbits.evaluation import information
-from fewbits.image.model import ImageModel
-from fewbits.vae.network import box_sample, squared_error, to_tensor
+from fewbits.image.codec.tiles import TiledVAE
+from fewbits.image.exact.prior import strips
+from fewbits.image.networks.vae import box_sample, squared_error, to_tensor
 
 _OFFSETS = 12  # from the rounded mean; the histograms leave out the few latents further away
 
 
-def bits(model: ImageModel, z: np.ndarray) -> np.ndarray:
+def bits(tiled: TiledVAE, z: np.ndarray) -> np.ndarray:
     """What the float prior charges for each of these integer latents, given the context that a
     decoder has: none from another strip."""
-    return np.concatenate([_strip_bits(model, z[:, rows]) for rows in model.strips(z.shape)], 1)
+    return np.concatenate([_strip_bits(tiled, z[:, rows]) for rows in strips(z.shape)], 1)
 
 
 @torch.no_grad()
-def _strip_bits(model: ImageModel, z: np.ndarray) -> np.ndarray:
+def _strip_bits(tiled: TiledVAE, z: np.ndarray) -> np.ndarray:
     out = np.empty(z.shape, np.float32)
-    for batch, (down, across), _ in model.tiles(z.shape):
+    for batch, (down, across), _ in tiled.tiles(z.shape):
         tile = torch.from_numpy(z[batch, down.read, across.read]).float().permute(0, 3, 1, 2)
-        cost = model.vae.rate(tile).permute(0, 2, 3, 1)
+        cost = tiled.vae.rate(tile).permute(0, 2, 3, 1)
         out[batch, down.write, across.write] = cost[:, down.keep, across.keep]
     return out
 
 
 @torch.no_grad()
-def noisy_estimate(model: ImageModel, pixels: np.ndarray) -> tuple[float, float]:
+def noisy_estimate(tiled: TiledVAE, pixels: np.ndarray) -> tuple[float, float]:
     """Bits per pixel and mean squared error with the box posterior's noise in place of rounding."""
-    vae, gain, rate, error = model.vae, torch.ones(()), 0.0, 0.0
+    vae, gain, rate, error = tiled.vae, torch.ones(()), 0.0, 0.0
     torch.manual_seed(0)
-    for batch, (down, across), (high, wide) in model.tiles(model.latent_shape(*pixels.shape[:3])):
+    for batch, (down, across), (high, wide) in tiled.tiles(tiled.latent_shape(*pixels.shape[:3])):
         x = to_tensor(pixels[batch, high.read, wide.read]).expand(-1, vae.channels, -1, -1)
         z = box_sample(vae.analyse(x, gain))
         rate += vae.rate(z)[..., down.keep, across.keep].sum().item()
@@ -43,10 +42,11 @@ def noisy_estimate(model: ImageModel, pixels: np.ndarray) -> tuple[float, float]
 
 
 @torch.no_grad()
-def calibration(model: ImageModel, z: np.ndarray) -> dict[str, Any]:
+def calibration(tiled: TiledVAE, z: np.ndarray) -> tuple[float, float]:
     """Groups latents by their predicted scale, and compares the offsets from the mean that occur
-    with those that the prior expects. Both results are in bits per latent."""
-    prior, sample = model.vae.prior, z[: max(1, 40_000 // z[0, ..., 0].size), :64, :64]
+    with those that the prior expects. Returns their mismatch, and what the scale tells of the
+    offset, both in bits per latent."""
+    prior, sample = tiled.vae.prior, z[: max(1, 40_000 // z[0, ..., 0].size), :64, :64]
     latents = torch.from_numpy(sample).float().permute(0, 3, 1, 2)
     mean, log_scale = (part.flatten() for part in prior(latents))
     offsets = (latents.flatten() - mean.round()).long()
@@ -58,10 +58,7 @@ def calibration(model: ImageModel, z: np.ndarray) -> dict[str, Any]:
             groups, 2 ** -prior.bits(mean.round() + offset, mean, log_scale).numpy()
         )
     if not seen.any():
-        return {"mismatch": 0.0, "scale_information": 0.0}
+        return 0.0, 0.0
     pairs = [(p, q) for p, q in zip(seen, expected, strict=True) if p.any()]
     waste = sum(p.sum() * information.kl_divergence(p, q) for p, q in pairs)
-    return {
-        "mismatch": waste / seen.sum(),
-        "scale_information": information.mutual_information(seen),
-    }
+    return float(waste / seen.sum()), information.mutual_information(seen)

@@ -1,12 +1,15 @@
 """Rate and quality of a set of images under any codec, by one averaging rule."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import astuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
+from fewbits.evaluation.results import Quality
 from fewbits.pictures import distortion
 
 _SCALE_WEIGHTS = 0.0448, 0.2856, 0.3001, 0.2363, 0.1333  # Wang, Simoncelli and Bovik, 2003
@@ -28,34 +31,47 @@ def batches(images: Sequence[np.ndarray], one_stream: bool) -> list[np.ndarray]:
     return [np.stack([image for image in images if image.shape == shape]) for shape in shapes]
 
 
-def measure(codec: Lossy, files: Sequence[np.ndarray], timed: bool = False) -> dict[str, Any]:
-    """Each figure is computed for each file, and averaged with the file's number of images as its
-    weight. So photographs average their PSNRs, and one stream has the PSNR of its mean error."""
-    rows, seconds = [], np.zeros(2)
-    for pixels in files:
-        start = time.perf_counter()
-        coded = codec.compress(pixels)
-        middle = time.perf_counter()
-        decoded = codec.decompress(coded, pixels.shape)
-        seconds += middle - start, time.perf_counter() - middle
-        mse = distortion.mean_squared_error(pixels, decoded)
-        rate = 8 * len(coded) / pixels[..., 0].size
-        rows.append((rate, distortion.decibels(mse), mse, ms_ssim(pixels, decoded), len(coded)))
-    means = np.average(rows, axis=0, weights=[len(pixels) for pixels in files]).tolist()
-    milliseconds = [round(1e3 * total / len(files)) for total in seconds.tolist()]
-    return {
-        "bpp": means[0],
-        "psnr": means[1],
-        "mse": means[2],
-        "ms_ssim": None if np.isnan(means[3]) else means[3],
-        "bytes": sum(row[4] for row in rows),
-    } | (dict(zip(("encode_ms", "decode_ms"), milliseconds, strict=True)) if timed else {})
+class Trip(NamedTuple):
+    coded: bytes
+    decoded: np.ndarray
+    encode_seconds: float
+    decode_seconds: float
 
 
-def ms_ssim(original: np.ndarray, decoded: np.ndarray) -> float:
-    """Multi-scale SSIM, averaged over the channels. NaN for images too small for five scales."""
+def round_trip(codec: Lossy, pixels: np.ndarray) -> Trip:
+    start = time.perf_counter()
+    coded = codec.compress(pixels)
+    middle = time.perf_counter()
+    decoded = codec.decompress(coded, pixels.shape)
+    return Trip(coded, decoded, middle - start, time.perf_counter() - middle)
+
+
+def judge(pixels: np.ndarray, trip: Trip, timed: bool = False) -> Quality:
+    """Of one file."""
+    mse, size = distortion.mean_squared_error(pixels, trip.decoded), len(trip.coded)
+    times = [round(1e3 * trip.encode_seconds), round(1e3 * trip.decode_seconds)] * timed
+    rate, similarity = 8 * size / pixels[..., 0].size, ms_ssim(pixels, trip.decoded)
+    return Quality(rate, distortion.decibels(mse), mse, similarity, size, *times)
+
+
+def average(results: Sequence[Quality], files: Sequence[np.ndarray]) -> Quality:
+    """Each file's figures count as often as it has images. So photographs average their PSNRs, and
+    one stream has the PSNR of its mean error."""
+    rows = np.array([astuple(result) for result in results], float)  # None becomes NaN.
+    bpp, psnr, mse, similarity = np.average(rows[:, :4], 0, list(map(len, files))).tolist()
+    times = [round(each) for each in rows[:, 5:].mean(0).tolist() if not math.isnan(each)]
+    size = sum(result.bytes for result in results)
+    return Quality(bpp, psnr, mse, None if math.isnan(similarity) else similarity, size, *times)
+
+
+def measure(codec: Lossy, files: Sequence[np.ndarray], timed: bool = False) -> Quality:
+    return average([judge(pixels, round_trip(codec, pixels), timed) for pixels in files], files)
+
+
+def ms_ssim(original: np.ndarray, decoded: np.ndarray) -> float | None:
+    """Multi-scale SSIM, averaged over the channels. None for images too small for five scales."""
     if min(original.shape[1:3]) < _MIN_SIDE:
-        return float("nan")
+        return None
     pairs = zip(
         *(np.moveaxis(x, 3, 1).reshape(-1, *x.shape[1:3]) for x in (original, decoded)), strict=True
     )

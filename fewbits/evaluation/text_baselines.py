@@ -15,8 +15,8 @@ import bz3
 import pyppmd
 import zstandard
 
-from fewbits.base.errors import FewbitsError
-from fewbits.formats import container
+from fewbits.errors import FewbitsError
+from fewbits.formats import fields
 
 PRIMER_BYTES = 1 << 22  # of the training text, for the baselines that may see it
 _PPMD_MEMORY = 256 << 20
@@ -53,11 +53,11 @@ def ppmd(order: int, primer: bytes = b"") -> Lossless:
     def compress(data: bytes) -> bytes:
         stream = encode(primer + data)
         known = len(os.path.commonprefix([stream, shared]))  # noqa: RUF071
-        return container.varint(len(data)) + container.varint(len(shared) - known) + stream[known:]
+        return fields.varint(len(data)) + fields.varint(len(shared) - known) + stream[known:]
 
     def decompress(coded: bytes) -> bytes:
         source = io.BytesIO(coded)
-        size, unknown = (container.read_varint(source, 1 << 40) for _ in range(2))
+        size, unknown = (fields.read_varint(source, 1 << 40) for _ in range(2))
         stream = shared[: len(shared) - unknown] + source.read() + bytes(16)
         text = pyppmd.Ppmd7Decoder(order, _PPMD_MEMORY).decode(stream, len(primer) + size)
         return bytes(text[len(primer) :])
@@ -114,14 +114,3 @@ def round_trip(name: str, codec: Lossless, data: bytes) -> Trip:
     if codec.decompress(coded) != data:
         raise FewbitsError(f"{name} did not decode to its input; please report this")
     return Trip(coded, middle - start, time.perf_counter() - middle)
-
-
-def size_row(corpus: str, method: str, size: float, data: bytes) -> dict[str, Any]:
-    rate = 8 * size / len(data)
-    return {
-        "corpus": corpus,
-        "method": method,
-        "bytes": size,
-        "bits_per_byte": rate,
-        "original_bytes": len(data),
-    }

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 from dvc.config import Config
 
-from fewbits.base import params
-from fewbits.base.errors import FewbitsError
-from fewbits.base.privacy import close_project
-from fewbits.experiments.sweep import Outcomes, Plan, StageError, run_stage
+from fewbits import params
+from fewbits.errors import FewbitsError
+from fewbits.experiments.running import Outcomes, Plan, StageError, run_stage
 from fewbits.experiments.tools import dvc, git
+from fewbits.system.privacy import close_project
 
 
 class Project(NamedTuple):
@@ -32,9 +32,7 @@ def _snapshot(root: Path) -> Project:
     close_project(root)
     snapshot = root / ".dvc/tmp" / f"sweep-{uuid.uuid4().hex}"
     chosen = params.load()
-    links = [
-        b.data for b in (chosen.text, chosen.digits, chosen.photos) if not b.path.is_absolute()
-    ]
+    links = [b.data for b in chosen.branches.values() if not b.path.is_absolute()]
     for name in git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0"):
         if Path(name).is_file() and not any(map(Path(name).is_relative_to, links)):
             (snapshot / name).parent.mkdir(parents=True, exist_ok=True)

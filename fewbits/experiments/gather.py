@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from fewbits import tables
-from fewbits.base import files
-from fewbits.base.errors import FewbitsError
+from fewbits.errors import FewbitsError
 from fewbits.evaluation import curves
 from fewbits.experiments.record import Record
 from fewbits.experiments.tools import git, require_project
-from fewbits.report import figures
+from fewbits.report import figures, tables
+from fewbits.system import files
 
 FOLDER = Path("out/experiments")
 
@@ -28,7 +27,7 @@ def _records() -> dict[str, Record]:
 
 @figures.styled
 def _plot(records: dict[str, Record]) -> bytes:
-    sets = sorted({cell["set"] for record in records.values() for cell in record.cells})
+    sets = sorted({cell.set for record in records.values() for cell in record.cells})
     text = {
         name: r.summary["text.bits_per_byte"]
         for name, r in records.items()

@@ -1,30 +1,44 @@
 """What a revision recorded."""
 
+import csv
 import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import pandas
+import pydantic
 from dvc.utils.serialize import parse_yaml
 
-from fewbits import tables
-from fewbits.base.errors import FewbitsError
-from fewbits.evaluation.curves import Point, Row, points
+from fewbits.errors import FewbitsError
+from fewbits.evaluation.curves import Point
 from fewbits.experiments.tools import git
+from fewbits.settings import flatten
+
+
+class Cell(pydantic.BaseModel):
+    """One of our rows of images.csv, on the test set."""
+
+    set: str
+    beta: float
+    z_channels: int
+    bpp: float
+    psnr: float
+    loss: float
+    best: bool
 
 
 @dataclass(frozen=True)
 class Record:
     """The params and metrics of one revision, with dotted keys."""
 
-    params: dict[str, Any]
+    params: dict[str, object]
     summary: dict[str, float]
-    cells: list[Row]  # our rows of images.csv, on the test set
+    cells: list[Cell]
 
     def curve(self, branch: str) -> list[Point]:
-        return points(self.cells, set=branch, best=True)
+        return sorted(
+            (cell.bpp, cell.psnr) for cell in self.cells if cell.set == branch and cell.best
+        )
 
     @classmethod
     def at(cls, revision: str | None) -> "Record":
@@ -40,9 +54,9 @@ class Record:
             except (FewbitsError, FileNotFoundError):
                 return ""
 
-        rows = pandas.read_csv(io.StringIO(read("metrics/images.csv") or "split,beta"))
+        rows = csv.DictReader(io.StringIO(read("metrics/images.csv")))
         return cls(
-            tables.flatten(parse_yaml(read("params.yaml"), "params.yaml")),  # 1e-06 as a number
-            tables.flatten(json.loads(read("metrics/summary.json") or "{}")),
-            rows[rows["beta"].notna() & (rows["split"] == "test")].to_dict("records"),
+            flatten(parse_yaml(read("params.yaml"), "params.yaml")),  # 1e-06 as a number
+            flatten(json.loads(read("metrics/summary.json") or "{}")),
+            [Cell.model_validate(row) for row in rows if row["beta"] and row["split"] == "test"],
         )

@@ -1,15 +1,15 @@
 """`fewbits review`: what a change did to the bits, as Markdown for a pull request."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from fewbits import tables
-from fewbits.base import params
-from fewbits.base.errors import FewbitsError
+from fewbits import params
+from fewbits.errors import FewbitsError
 from fewbits.evaluation import curves
 from fewbits.experiments.record import Record
 from fewbits.experiments.tools import dvc, git, require_project
-from fewbits.tables import code_span
+from fewbits.report import tables
+from fewbits.report.tables import code_span
 
 # These fail the review by themselves. An image's rate and PSNR trade against each other, so they
 # are judged together, by BD-rate and by each cell's loss.
@@ -23,7 +23,7 @@ class Change(NamedTuple):
     worse_by: float | None  # percent
     guarded: bool
 
-    def row(self, tolerance: float) -> dict[str, Any]:
+    def row(self, tolerance: float) -> tables.Row:
         if self.worse_by is None:
             verdict = "new" if self.before is None else "gone"
         else:
@@ -56,11 +56,11 @@ def _compare(before: dict[str, float], after: dict[str, float]) -> Iterator[Chan
 
 
 def _losses(record: Record) -> dict[str, float]:
-    return {f"{c['set']}.b{c['beta']:g}_z{c['z_channels']:g}.loss": c["loss"] for c in record.cells}
+    return {f"{c.set}.b{c.beta:g}_z{c.z_channels}.loss": c.loss for c in record.cells}
 
 
 def _bd_rates(base: Record, now: Record) -> dict[str, float | None]:
-    sets = sorted({cell["set"] for cell in base.cells} & {cell["set"] for cell in now.cells})
+    sets = sorted({cell.set for cell in base.cells} & {cell.set for cell in now.cells})
     return {name: curves.bd_rate(now.curve(name), base.curve(name)) for name in sets}
 
 

@@ -3,10 +3,10 @@
 import shutil
 from pathlib import Path
 
-from fewbits import template
-from fewbits.base.errors import FewbitsError
-from fewbits.base.privacy import close_project
+from fewbits import project_files
+from fewbits.errors import FewbitsError
 from fewbits.experiments.tools import git
+from fewbits.system.privacy import close_project
 
 
 def create_project(folder: Path) -> None:
@@ -14,10 +14,10 @@ def create_project(folder: Path) -> None:
         raise FewbitsError(f"{folder} is not an empty folder; name a new one")
     if not shutil.which("git"):
         raise FewbitsError("git is not installed, and DVC needs it; install git")
-    places = {path: path.relative_to(template.ROOT) for path in template.project_files()}
-    for path in template.files_under(template.PACKAGE):
-        if not path.is_relative_to(template.PACKAGE / "project"):
-            places[path] = path.relative_to(template.PACKAGE.parent)
+    places = {path: path.relative_to(project_files.ROOT) for path in project_files.listing()}
+    for path in project_files.files_under(project_files.PACKAGE):
+        if not path.is_relative_to(project_files.PACKAGE / "project"):
+            places[path] = path.relative_to(project_files.PACKAGE.parent)
     for source, place in places.items():
         (folder / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, folder / place)  # not its mode: the install may be read-only

@@ -2,27 +2,15 @@
 
 import graphlib
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from pathlib import Path
 
-from fewbits.base import params
-from fewbits.base.errors import FewbitsError
-from fewbits.base.parallel import thread_count
-from fewbits.experiments.tools import dvc, require_project
-
-Plan = Mapping[str, set[str]]  # each stage to run, and those of them that it waits for
-Outcomes = Iterator[tuple[str, BaseException | None]]
-
-
-class StageError(Exception):
-    """Its arguments are the stage that failed, and the end of its output."""
-
-
-def run_stage(name: str, *options: str, cwd: Path | None = None, **variables: str) -> None:
-    done = dvc("--wait-for-lock", "repro", *options, name, cwd=cwd, **variables)
-    if done.returncode:
-        raise StageError(name, "\n".join(done.stdout.strip().splitlines()[-6:]))
+from fewbits import params
+from fewbits.errors import FewbitsError
+from fewbits.experiments.cluster import run_on_cluster
+from fewbits.experiments.running import Outcomes, Plan, StageError, run_stage
+from fewbits.experiments.tools import require_project
+from fewbits.system.parallel import thread_count
 
 
 def _plan(targets: Sequence[str]) -> tuple[Plan, set[str]]:
@@ -104,8 +92,6 @@ def sweep(targets: Sequence[str], jobs: int | None, scheduler: str | None) -> No
     rest = _only(plan, plan.keys() - splits)
     if rest and not failed:
         if scheduler:
-            from fewbits.experiments.cluster import run_on_cluster
-
             # The report writes files that git tracks, which no cache carries back.
             failed = _follow(run_on_cluster(_only(rest, rest.keys() - {"report"}), scheduler))
             rest = {} if failed else _only(rest, {"report"})

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from fewbits.base.errors import FewbitsError
+from fewbits.errors import FewbitsError
 
 
 def git(*arguments: str | Path, cwd: Path | None = None) -> str:

@@ -1,1 +1,1 @@
-"""What the text and image codecs share: the container, and the store of models."""
+"""What all methods share: their table, the header, the codec's interface and the store."""

@@ -1,39 +1,133 @@
-"""What the text and image codecs share: their model, and the header that names it."""
+"""A model that is ready to write and read files, by any method that it supports."""
 
 import io
-from typing import BinaryIO
+import pkgutil
 
-from fewbits.base.errors import ModelError
-from fewbits.base.modelfile import ModelFile
-from fewbits.formats import store
-from fewbits.formats.container import Header
+from fewbits.errors import FewbitsError, ModelError
+from fewbits.formats import methods, store
+from fewbits.formats.coding import Job, Options, Summary, coding_of
+from fewbits.formats.header import Header
+from fewbits.formats.methods import METHODS, Method
+from fewbits.modelfile import ModelFile
+from fewbits.system.parallel import Progress, quietly
+from fewbits.system.transfer import Sink, Source
+
+
+def supported_by(model: ModelFile) -> list[Method]:
+    return [method for method in METHODS if method.suits(model.kind, model.tensors)]
+
+
+def codec_for(model: ModelFile, keep_model: bool = True) -> "Codec":
+    if model.kind not in methods.KINDS:
+        raise ModelError(f"the model's kind is {model.kind!r}, which is unknown; upgrade fewbits")
+    if not any(method.needs for method in supported_by(model)):
+        raise ModelError(
+            "this is a network before its export; use the model.safetensors that lies beside it"
+        )
+    kind: type[Codec] = pkgutil.resolve_name(methods.KINDS[model.kind].codec)
+    return kind(model, keep_model)
 
 
 class Codec:
-    def __init__(self, file: ModelFile, keep_model: bool = True) -> None:
+    """Each kind of model has a subclass, which adds the conveniences of docs/api.md."""
+
+    def __init__(self, model: ModelFile, keep_model: bool = True) -> None:
         """Without `keep_model`, compressing stores no copy of the model: for throwaway streams."""
-        self.file, self._keep_model = file, keep_model
+        self.model, self._keep_model = model, keep_model
 
     @property
     def id(self) -> str:
-        return self.file.id.hex()
+        return self.model.id.hex()
+
+    def choose(self, options: Options) -> Method:
+        """The method that these options ask for, if this model can follow them all."""
+        flags = {flag: _look_up(methods.FLAGS, flag, "flag") for flag in options.flags}
+        asked = {f"--{flag}": method for flag, method in flags.items() if options.flags[flag]}
+        if len(set(asked.values())) > 1:
+            raise FewbitsError(f"{' and '.join(asked)} exclude each other; give one of them")
+        if options.coder is not None:  # It overrides a flag.
+            asked = {"--coder": _look_up(methods.CODERS, options.coder, "coder")}
+        usual = (each for each in supported_by(self.model) if methods.DEFAULT in each.chosen_by)
+        method = next(iter(asked.values()), None) or next(usual, None)
+        if method is None:
+            raise ModelError("the model lacks a part that the default method needs; train it again")
+        for other in METHODS:
+            given = (name for name in other.takes if getattr(options, name) is not None)
+            asked |= {f"--{name}": other for name in given if name not in method.takes}
+        for option, other in asked.items():
+            if other.kind.name != self.model.kind:
+                raise FewbitsError(f"{option} needs a model for {other.kind.name}; leave it out")
+            if other != method:
+                raise FewbitsError(f"the method {method.name} takes no {option}; leave it out")
+        self._require(method)
+        return method
+
+    def encode(
+        self, source: Source, sink: Sink, options: Options, progress: Progress = quietly
+    ) -> Summary:
+        header = self.header_for(options)
+        return coding_of(header.method).encode(
+            Job(self.model, header, source, progress), sink, options
+        )
+
+    def decode(
+        self,
+        header: Header,
+        source: Source,
+        sink: Sink | None,
+        name: str = "",
+        progress: Progress = quietly,
+    ) -> Summary:
+        """For a source whose header has been read. With no sink, it only checks."""
+        self.check(header)
+        return coding_of(header.method).decode(
+            Job(self.model, header, source, progress), sink, name
+        )
+
+    def generate(
+        self,
+        prime: bytes = b"",
+        length: int = 500,
+        temperature: float = 0.8,
+        seed: int | None = None,
+    ) -> bytes:
+        raise FewbitsError("only a text model can generate text; give one")
+
+    def check(self, header: Header) -> None:
+        kind = header.method.kind.name
+        if header.model_id != self.model.id or kind != self.model.kind:
+            raise ModelError(
+                f"it needs the {kind} model {header.model_id.hex()}, not the "
+                f"{self.model.kind} model {self.id}; give that one, or none to use the stored copy"
+            )
+        self._require(header.method)
+
+    def header_for(self, options: Options) -> Header:
+        """Nothing is compressed until the store has the model."""
+        method = self.choose(options)
+        self._secure_model()
+        return Header(method, self.model.id, self.model.data if options.embed_model else b"")
 
     def _secure_model(self) -> None:
         if self._keep_model:
-            store.keep(self.file)
+            store.keep(self.model)
 
-    def _header(self, method: str, embed_model: bool) -> Header:
-        self._secure_model()
-        return Header(method, self.file.id, self.file.data if embed_model else b"")
+    def _require(self, method: Method) -> None:
+        if method not in supported_by(self.model):
+            raise ModelError(f"the model has no part for the method {method.name}; use another")
 
-    @staticmethod
-    def open(data: bytes) -> tuple[Header, BinaryIO]:
-        source = io.BytesIO(data)
-        return Header.read(source), source
+    def encode_bytes(self, data: bytes, options: Options) -> bytes:
+        self.encode(io.BytesIO(data), out := io.BytesIO(), options)
+        return out.getvalue()
 
-    def check(self, header: Header) -> None:
-        if header.model_id != self.file.id or header.kind != self.file.kind:
-            raise ModelError(
-                f"it needs the {header.kind} model {header.model_id.hex()}, not the "
-                f"{self.file.kind} model {self.id}; give that one, or none to use the stored copy"
-            )
+    def decompress(self, data: bytes, format: str = "png") -> bytes:
+        """The original bytes, or a picture as an image file: png, tiff, webp, jpg or bmp."""
+        source, out = io.BytesIO(data), io.BytesIO()
+        self.decode(Header.read(source), source, out, f"_.{format}")
+        return out.getvalue()
+
+
+def _look_up(table: dict[str, Method], name: str, what: str) -> Method:
+    if name not in table:
+        raise FewbitsError(f"the {what} {name!r} is unknown; use one of {', '.join(table)}")
+    return table[name]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import platformdirs
 
-from fewbits.base import files
-from fewbits.base.errors import ModelError
-from fewbits.base.modelfile import ID_BYTES, ModelFile
+from fewbits.errors import ModelError
+from fewbits.modelfile import ID_BYTES, ModelFile
+from fewbits.system import files
 
 log = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""The image codec: a β-VAE, its exact integer prior, and the body of a file."""
+"""Images: float networks, their exact twins, and the codec, with the steps that make a model."""

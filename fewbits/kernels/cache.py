@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 import inspect
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -17,10 +18,10 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-from fewbits.base import files
+from fewbits.system import files
 
-# Every file that holds a kernel, or a constant that one freezes.
-_SOURCES = "kernels/*.py", "coding/*.py", "text/*.py", "image/*.py", "vae/fixed.py"
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from fewbits\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 _DIGEST_BYTES = 32
 
 
@@ -28,10 +29,22 @@ def _digest(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()
 
 
+def sources() -> set[Path]:
+    """The files that hold compiled code, and those that they import, whose constants it freezes."""
+    found = set()
+    for path in _PACKAGE.rglob("*.py"):
+        if "fewbits.kernels.jit import" in (text := path.read_text("utf-8")):
+            found.add(path)
+            for module, names in _IMPORT.findall(text):
+                place = _PACKAGE.joinpath(*module.split("."))
+                inside = (place / name for name in re.findall(r"\w+", names))
+                found |= {each.with_suffix(".py") for each in (place, *inside)}
+    return set(filter(Path.is_file, found))
+
+
 @cache
 def _sources_digest() -> str:
-    paths = sorted(path for pattern in _SOURCES for path in Path(__file__).parents[1].glob(pattern))
-    return _digest(b"".join(map(Path.read_bytes, paths))).hex()[:16]
+    return _digest(b"".join(map(Path.read_bytes, sorted(sources())))).hex()[:16]
 
 
 class CheckedCache(NullCache):

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.base.modelfile import ModelFile
 from fewbits.kernels.jit import inline, routine
+from fewbits.kernels.quantise import SCALE_BITS
 from fewbits.kernels.simd import TILE, multiply_four, multiply_one
+from fewbits.modelfile import ModelFile
 
-SCALE_BITS = 28
+FIRST_WEIGHT, FIRST_OUTPUT, PAIRS, TILES = range(4)  # columns of Layers.layout; pairs of inputs
 LIMIT = 1 << 24  # outputs saturate here, so that adding a few of them stays inside int32
 
 
@@ -19,7 +20,7 @@ class Layers(NamedTuple):
     weights: np.ndarray  # int16, for each layer [tiles, input pairs, TILE, 2]
     scales: np.ndarray  # int32, one for each output, in units of 2^-SCALE_BITS
     biases: np.ndarray  # int32, one for each output
-    layout: np.ndarray  # int64 [layers, 4]: first weight, first output, input pairs, tiles
+    layout: np.ndarray  # int64 [layers, 4]
     sums: np.ndarray  # int32 [4, TILE], scratch: see for_thread
 
     def for_thread(self) -> "Layers":
@@ -29,22 +30,6 @@ class Layers(NamedTuple):
 def padded(outputs: int) -> int:
     """The columns that an array needs to receive, or to feed, this many values."""
     return -(-outputs // TILE) * TILE
-
-
-def quantise(
-    name: str, weight: np.ndarray, bias: np.ndarray | float, units: tuple[int, int], peak: int
-) -> dict[str, np.ndarray]:
-    """A float layer as tensors for a model file. `units` are the integers that mean 1.0 in its
-    input and output, and each row's largest weight becomes ±peak."""
-    steps = np.abs(weight).max(axis=1).clip(min=1e-9).astype(np.float64) / peak
-    scales = np.ceil(steps * units[1] / units[0] * 2**SCALE_BITS).clip(max=2**31 - 1)
-    steps = scales / 2**SCALE_BITS * units[0] / units[1]
-    integers = np.rint(weight / steps[:, None]).clip(-peak, peak)
-    return {
-        f"{name}.weight": integers.astype(np.int8 if peak < 128 else np.int16),
-        f"{name}.scale": scales.astype(np.int32),
-        f"{name}.bias": np.rint(np.broadcast_to(bias, len(weight)) * units[1]).astype(np.int32),
-    }
 
 
 def read_layers(model: ModelFile, shapes: Sequence[tuple[str, int, int]]) -> Layers:
@@ -110,5 +95,5 @@ def affine(layers: Layers, layer: int, x: np.ndarray, out: np.ndarray, lanes: in
 @inline
 def _rescale(sums: np.ndarray, scales: np.ndarray, biases: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(sums)):
-        value = (int(sums[i]) * int(scales[i]) >> SCALE_BITS) + int(biases[i])
+        value = ((int(sums[i]) * int(scales[i])) >> SCALE_BITS) + int(biases[i])
         out[i] = clamp(value, -LIMIT, LIMIT)

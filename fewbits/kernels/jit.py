@@ -4,16 +4,20 @@ Kernels allocate nothing: their callers pass every array in. They also run as pl
 the JIT is off, so they widen each narrow array element with int() before computing with it.
 """
 
+import functools
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import overload
 
 from fewbits.kernels.cache import CheckedCache
 
+# Without the runtime (_nrt) there is no reference counting, which would dominate small calls.
+_OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Numba compiles a callee again for each constant or narrow integer passed to it, unless it is cast.
 int64 = cast(Callable[[Any], int], np.int64)
@@ -38,8 +42,7 @@ event.register("numba:compile", _Announcer())
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    # Without the runtime (_nrt) there is no reference counting, which would dominate small calls.
-    return cast(Function, numba.njit(_nrt=False, error_model="numpy", **options)(function))
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
 
 
 def inline(function: Function) -> Function:
@@ -57,3 +60,21 @@ def kernel(function: Function) -> Function:
     compiled: Any = _compile(function, nogil=True)
     compiled._cache = CheckedCache(function)
     return cast(Function, compiled)
+
+
+class Interface(Protocol):
+    def __call__(self, *arguments: Any) -> Any: ...
+
+    def register(self, kind: type) -> Callable[[Function], Function]: ...
+
+
+def interface(declaration: Callable[..., Any]) -> Interface:
+    """A routine with a body for each class of NamedTuple that may be its first argument, as with
+    functools.singledispatch. A kernel that calls it is compiled for each class that it meets."""
+    generic = functools.singledispatch(declaration)
+
+    def choose(*types: Any) -> Any:
+        return generic.dispatch(types[0].instance_class)
+
+    overload(generic, jit_options=_OPTIONS, strict=False)(choose)
+    return cast(Interface, generic)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags
 
-from fewbits.base.errors import FewbitsError
+from fewbits.errors import FewbitsError
 from fewbits.pictures import headers
 from fewbits.pictures.picture import MAX_PROFILE, TAGS, Tags
 from fewbits.pictures.profiles import ADOBE_RGB, SRGB, SRGB_GAMMA, UNIT

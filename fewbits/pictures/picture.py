@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fewbits.base.errors import FewbitsError
+from fewbits.errors import FewbitsError
 
 MAX_PIXELS = 80_000_000
 MAX_SIDE = 65535

@@ -11,7 +11,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
-from fewbits.base.errors import FewbitsError
+from fewbits.errors import FewbitsError
 from fewbits.pictures import appearance, headers, jpeg
 from fewbits.pictures.picture import MAX_PIXELS, Picture, check_size
 from fewbits.pictures.profiles import to_srgb

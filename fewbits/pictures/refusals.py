@@ -4,7 +4,7 @@ from typing import Any
 
 from PIL import ExifTags, TiffImagePlugin
 
-from fewbits.base.errors import FewbitsError
+from fewbits.errors import FewbitsError
 from fewbits.pictures import headers
 
 _TAG = ExifTags.Base

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import ExifTags, Image, PngImagePlugin
 
-from fewbits.base.errors import FewbitsError
+from fewbits.errors import FewbitsError
 from fewbits.pictures.appearance import METRES_PER_INCH
 from fewbits.pictures.picture import Picture
 from fewbits.pictures.profiles import profile_for, to_srgb

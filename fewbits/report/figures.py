@@ -11,9 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
+from fewbits.data.parts import TEST
 from fewbits.evaluation import curves
-from fewbits.evaluation.curves import Row, select
-from fewbits.report.results import ImageResults, Results, TextResults
+from fewbits.report.findings import Cell, Findings, ImageFindings, TextFindings
+from fewbits.training.history import History
 
 _STYLE: Any = {
     "axes.spines.top": False,
@@ -62,11 +63,14 @@ def label_rate_axes(axes: Axes, title: str) -> None:
     axes.legend()
 
 
-def _draw_rate_distortion(axes: Axes, branch: ImageResults, split: str) -> None:
-    sizes, ours = branch.params.z_channels, curves.points(branch.ours, split=split)
+def _draw_rate_distortion(axes: Axes, branch: ImageFindings, split: str) -> None:
+    sizes, ours = (
+        branch.params.z_channels,
+        curves.points(cell.on(split).real for cell in branch.cells),
+    )
     shades = matplotlib.colormaps["Blues"](np.linspace(0.95, 0.5, len(sizes)))
     for z, shade in zip(sizes, shades, strict=True):
-        points = curves.points(branch.ours, split=split, z_channels=z)
+        points = curves.points(cell.on(split).real for cell in branch.cells if cell.z_channels == z)
         draw_curve(axes, points, f"fewbits, z_channels {z}", color=shade, linewidth=2, zorder=3)
     for name, points in branch.references(split).items():
         label = "course (estimated)" if name == "course" else name
@@ -75,11 +79,11 @@ def _draw_rate_distortion(axes: Axes, branch: ImageResults, split: str) -> None:
     axes.set_ylim(top=min(axes.get_ylim()[1], max(psnr for _, psnr in ours) + 10))
 
 
-def _draw_text(axes: Axes, text: TextResults, corpus: str) -> None:
-    rows = [r for r in select(text.rows, corpus=corpus) if "+" not in r["method"]]
-    rows.sort(key=lambda row: -row["bytes"])
-    colours = [_BLUE if row in text.ours else _GREY for row in rows]
-    bars = axes.barh([r["method"] for r in rows], [r["bits_per_byte"] for r in rows], color=colours)
+def _draw_text(axes: Axes, text: TextFindings, corpus: str) -> None:
+    sizes = [size for size in text.sizes(corpus).values() if "+" not in size.method]
+    sizes.sort(key=lambda size: -size.bytes)
+    colours = [_GREY if size in text.rivals(corpus) else _BLUE for size in sizes]
+    bars = axes.barh([s.method for s in sizes], [s.bits_per_byte for s in sizes], color=colours)
     axes.bar_label(bars, fmt="%.2f", padding=3, fontsize=8)
     axes.set(xlabel="bits per byte", title=f"text: {corpus:.40}")
     axes.margins(x=0.12, y=0.01)
@@ -87,38 +91,38 @@ def _draw_text(axes: Axes, text: TextResults, corpus: str) -> None:
 
 
 @styled
-def rate_distortion(branch: ImageResults, split: str) -> bytes:
+def rate_distortion(branch: ImageFindings, split: str) -> bytes:
     figure, (axes,) = canvas()
     _draw_rate_distortion(axes, branch, split)
     return png(figure)
 
 
 @styled
-def text_sizes(text: TextResults, corpus: str) -> bytes:
+def text_sizes(text: TextFindings, corpus: str) -> bytes:
     figure, (axes,) = canvas()
     _draw_text(axes, text, corpus)
     return png(figure)
 
 
 @styled
-def overview(results: Results) -> bytes:
+def overview(findings: Findings) -> bytes:
     """One panel for each branch."""
-    tested = [branch for branch in results.images if "test" in branch.splits]
-    figure, panels = canvas(max(1, bool(results.text) + len(tested)))
-    if results.text:
-        _draw_text(panels.pop(0), results.text, results.text.headline)
+    tested = [branch for branch in findings.images if TEST in branch.splits]
+    figure, panels = canvas(max(1, bool(findings.text) + len(tested)))
+    if findings.text:
+        _draw_text(panels.pop(0), findings.text, findings.text.headline)
     for axes, branch in zip(panels, tested, strict=False):
-        _draw_rate_distortion(axes, branch, "test")
+        _draw_rate_distortion(axes, branch, TEST)
     return png(figure)
 
 
 @styled
-def training(name: str, histories: dict[str, list[Row]]) -> bytes:
+def training(name: str, histories: dict[str, History]) -> bytes:
     figure, (axes,) = canvas()
-    for cell, rows in histories.items():
-        steps = [row["step"] for row in rows]
-        (line,) = axes.plot(steps, [row["validation"] for row in rows], ".-", label=cell)
-        axes.plot(steps, [row["train"] for row in rows], ":", color=line.get_color())
+    for cell, checks in histories.items():
+        steps = [check.step for check in checks]
+        (line,) = axes.plot(steps, [check.validation.loss for check in checks], ".-", label=cell)
+        axes.plot(steps, [check.train for check in checks], ":", color=line.get_color())
     unit = "bits per byte" if name == "text" else "(D + βR) / β, per pixel"
     axes.set(xlabel="step", ylabel=unit, title=f"{name}: validation, and training (dotted)")
     if 1 < len(histories) <= 12:
@@ -127,16 +131,16 @@ def training(name: str, histories: dict[str, list[Row]]) -> bytes:
 
 
 @styled
-def channels(rows: list[Row]) -> bytes:
+def channels(cells: list[Cell]) -> bytes:
     figure, (axes,) = canvas()
-    for row in rows:
-        rates = np.maximum(row["channel_bpp"], 1e-6)
+    for cell in cells:
+        rates = np.maximum(cell.on(TEST).estimates.channel_bpp, 1e-6)
         axes.plot(
             range(1, len(rates) + 1),
             rates,
             ".-",
             linewidth=0.8,
-            label=f"β {row['beta']}, z {row['z_channels']}",
+            label=f"β {cell.beta}, z {cell.z_channels}",
         )
     axes.set(
         xlabel="latent channel",
@@ -144,11 +148,11 @@ def channels(rows: list[Row]) -> bytes:
         yscale="log",
         title="bits for each channel",
     )
-    if max(row["z_channels"] for row in rows) <= 8:
+    if max(cell.z_channels for cell in cells) <= 8:
         axes.set(yscale="linear", ylim=(0, None))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter(NullFormatter())
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    if len(rows) <= 12:
+    if len(cells) <= 12:
         axes.legend(ncols=2)
     return png(figure)

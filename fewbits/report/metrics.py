@@ -1,57 +1,39 @@
 """The small files that git tracks. They hold numbers and set names, and nothing of the data."""
 
 import json
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import asdict
 
-from fewbits import tables
+from fewbits.data.parts import TEST
 from fewbits.evaluation.curves import PLAIN_JPEG
-from fewbits.report.results import Results
+from fewbits.report import tables
+from fewbits.report.findings import Findings, ImageFindings
+from fewbits.report.rows import text_row, trial_row
+from fewbits.report.tables import Row
 
 _TEXT = "corpus", "method", "bytes", "bits_per_byte", "original_bytes"
-_IMAGES = (
-    *(
-        "set",
-        "split",
-        "method",
-        "beta",
-        "z_channels",
-        "bpp",
-        "estimated_bpp",
-        "psnr",
-        "ms_ssim",
-        "mse",
-    ),
-    *(
-        "bytes",
-        "noisy_bpp",
-        "noisy_psnr",
-        "loss",
-        "best",
-        "quality",
-        "single_file_bytes",
-        "model_bytes",
-        "setting",
-    ),
-)
-_REFERENCES = {"course": "course", "jpeg": PLAIN_JPEG, "avif": "avif"}
+_IMAGES = "set", "split", "method", "beta", "z_channels", "bpp", "estimated_bpp", "psnr", "ms_ssim"
+_IMAGES_MORE = "mse", "bytes", "noisy_bpp", "noisy_psnr", "loss", "best", "quality"
+_IMAGES_LAST = "single_file_bytes", "model_bytes", "setting"
 _TRAINING = "branch", "cell", "step", "train", "validation"
+_REFERENCES = {"course": "course", "jpeg": PLAIN_JPEG, "avif": "avif"}
 
 
-def summary(results: Results) -> dict[str, Any]:
+def summary(findings: Findings) -> dict[str, dict[str, float]]:
     """A few headline figures under stable names. One that cannot be computed is left out."""
-    found: dict[str, dict[str, Any]] = {}
-    if text := results.text:
+    found: dict[str, dict[str, float | None]] = {}
+    if text := findings.text:
         corpus = text.headline
         found["text"] = {
-            "bits_per_byte": text.row(corpus, "mixed")["bits_per_byte"],
-            "fast_bits_per_byte": text.row(corpus, "fast")["bits_per_byte"],
-            "baseline_bits_per_byte": text.rival(corpus)["bits_per_byte"],
-            "model_bytes": text.model_bytes,
+            "bits_per_byte": text.ours(corpus).bits_per_byte,
+            "fast_bits_per_byte": text.sizes(corpus)["fast"].bits_per_byte,
+            "baseline_bits_per_byte": text.rival(corpus).bits_per_byte,
+            "model_bytes": text.test.model.bytes,
             "payback_bytes": text.payback(corpus),
         }
-    for branch in (branch for branch in results.images if "test" in branch.splits):
-        middle, rates = branch.middle("test"), branch.bd_rates("test")
-        found[branch.name] = {key: middle[key] for key in ("bpp", "psnr")} | {
+    for branch in (branch for branch in findings.images if TEST in branch.splits):
+        middle, rates = branch.middle.on(TEST).real, branch.bd_rates(TEST)
+        found[branch.name] = {"bpp": middle.bpp, "psnr": middle.psnr} | {
             f"bd_rate_vs_{key}": rates.get(name) for key, name in _REFERENCES.items()
         }
     return {
@@ -60,20 +42,44 @@ def summary(results: Results) -> dict[str, Any]:
     }
 
 
-def training_rows(results: Results) -> list[dict[str, Any]]:
-    histories = {("text", "rnn"): results.text.history} if results.text else {}
-    for branch in results.images:
-        histories |= {(branch.name, cell): rows for cell, rows in branch.histories.items()}
-    return [{"branch": b, "cell": c, **row} for (b, c), rows in histories.items() for row in rows]
+def _image_rows(branch: ImageFindings) -> Iterator[Row]:
+    for cell in branch.cells:
+        for split, result in ((split, cell.on(split)) for split in branch.splits):
+            yield asdict(result.real) | {
+                "set": branch.name,
+                "split": split,
+                "method": "fewbits",
+                "beta": cell.beta,
+                "z_channels": cell.z_channels,
+                "estimated_bpp": result.estimates.bpp,
+                "noisy_bpp": result.estimates.noisy_bpp,
+                "noisy_psnr": result.estimates.noisy_psnr,
+                "loss": result.loss,
+                "best": cell in branch.best,
+                "single_file_bytes": result.single_file_bytes,
+                "model_bytes": cell.test.model.bytes,
+            }
+    for split, trials in branch.baselines.splits.items():
+        yield from ({"set": branch.name, "split": split, **trial_row(each)} for each in trials)
 
 
-def render(results: Results) -> dict[str, bytes]:
-    images = [
-        row for b in results.images for row in b.ours + b.baselines if row["split"] != "validation"
-    ]
+def _training_rows(findings: Findings) -> Iterator[Row]:
+    for branch in findings.branches:
+        for cell, history in branch.histories.items():
+            for check in history:
+                values = branch.name, cell, check.step, check.train, check.validation.loss
+                yield dict(zip(_TRAINING, values, strict=True))
+
+
+def render(findings: Findings) -> dict[str, bytes]:
+    text = findings.text
+    sizes = (
+        [size for name in text.test.corpora for size in text.sizes(name).values()] if text else []
+    )
+    images = [row for branch in findings.images for row in _image_rows(branch)]
     return {
-        "summary.json": json.dumps(summary(results), indent=2, allow_nan=False).encode() + b"\n",
-        "text.csv": tables.to_csv(results.text.rows if results.text else [], _TEXT),
-        "images.csv": tables.to_csv(images, _IMAGES),
-        "training.csv": tables.to_csv(training_rows(results), _TRAINING),
+        "summary.json": json.dumps(summary(findings), indent=2, allow_nan=False).encode() + b"\n",
+        "text.csv": tables.to_csv(list(map(text_row, sizes)), _TEXT),
+        "images.csv": tables.to_csv(images, _IMAGES + _IMAGES_MORE + _IMAGES_LAST),
+        "training.csv": tables.to_csv(list(_training_rows(findings)), _TRAINING),
     }

@@ -6,42 +6,41 @@ import platform
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
-from fewbits import tables
-from fewbits.base.console import printable
-from fewbits.evaluation import curves
-from fewbits.report import figures
-from fewbits.report.results import Results
+from fewbits.evaluation.results import Corpus
+from fewbits.report import figures, tables
+from fewbits.report.findings import Findings
 from fewbits.report.verdicts import verdicts
+from fewbits.settings import flatten
+from fewbits.system.console import printable
 from fewbits.version import __version__
 
 _LIBRARIES = "torch", "numpy", "numba", "pillow", "dvc"
 
 
-def characters(corpus: dict[str, Any]) -> Iterator[tuple[str, float]]:
+def characters(corpus: Corpus) -> Iterator[tuple[str, float]]:
     """Each character of a passage, with the bits of all its bytes."""
     decoder, cost = codecs.getincrementaldecoder("utf-8")("replace"), 0.0
-    for byte, bits in zip(corpus["passage"], corpus["passage_bits"], strict=True):
+    for byte, bits in corpus.passage:
         cost += bits
         if text := decoder.decode(bytes([byte])):
             yield text if text.isspace() else printable(text), cost
             cost = 0.0
 
 
-def _settings(results: Results) -> dict[str, Any]:
+def _settings(findings: Findings) -> dict[str, object]:
     """A user's paths and prime are private too."""
-    shown = {branch.name for branch in results.branches if results.may_show(branch)}
+    shown = {branch.name for branch in findings.branches if findings.may_show(branch)}
     return {
         key: value
-        for key, value in tables.flatten(results.params.model_dump()).items()
+        for key, value in flatten(findings.params.model_dump()).items()
         if key.partition(".")[0] in shown or not key.endswith((".data", ".prime"))
     }
 
 
-def render(results: Results) -> str:
+def render(findings: Findings) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -55,11 +54,10 @@ def render(results: Results) -> str:
     }
     versions = {"fewbits": __version__, "python": platform.python_version()}
     return environment.get_template("index.html").render(
-        results=results,
-        verdicts=verdicts(results),
+        findings=findings,
+        verdicts=verdicts(findings),
         figures=figures,
-        select=curves.select,
         characters=characters,
-        settings=_settings(results),
+        settings=_settings(findings),
         versions=versions | {name: version(name) for name in _LIBRARIES},
     )

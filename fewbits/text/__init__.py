@@ -1,1 +1,1 @@
-"""The text codec. Only network.py needs PyTorch."""
+"""Text: float networks, their exact twins, and the codec, with the steps that make a model."""

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+FIRST_BYTE = ord("\n")  # what a network is told came before a text
+
 
 def sample(
     feed: Callable[[int], np.ndarray],
@@ -14,7 +16,7 @@ def sample(
 ) -> bytes:
     """The prime and `length` more bytes. `feed` takes a byte and returns the next one's logits."""
     rng, text = np.random.default_rng(seed), bytearray(prime)
-    for byte in b"\n" + prime:
+    for byte in (FIRST_BYTE, *prime):
         logits = feed(byte)
     for _ in range(length):
         # The largest logit after adding Gumbel noise is a draw from the softmax.

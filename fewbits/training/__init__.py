@@ -1,1 +1,1 @@
-"""One training loop, and what text and images each add to it."""
+"""The training loop, which knows no network."""

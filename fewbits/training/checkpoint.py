@@ -1,18 +1,17 @@
 """The state of an unfinished training run, under a name that only the same run will ask for."""
 
 import hashlib
-import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import safetensors
 import safetensors.torch
 import torch
 from torch import Tensor
 
-from fewbits.base import files
+from fewbits.system import files, records
+from fewbits.training.history import History
 
 
 class Checkpoint:
@@ -24,13 +23,16 @@ class Checkpoint:
                 digest.update(Path(module.__file__).read_bytes())
         self.path = folder / f"{digest.hexdigest()[:32]}.safetensors"
 
-    def save(self, tensors: Sequence[Tensor], history: list[dict[str, Any]]) -> None:
+    def save(self, tensors: Sequence[Tensor], history: History) -> None:
         self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
         named = {str(i): tensor.detach().cpu().contiguous() for i, tensor in enumerate(tensors)}
-        files.write(self.path, safetensors.torch.save(named, {"history": json.dumps(history)}))
+        files.write(
+            self.path,
+            safetensors.torch.save(named, {"history": records.dump(History, history).decode()}),
+        )
 
     @torch.no_grad()
-    def restore(self, tensors: Sequence[Tensor]) -> list[dict[str, Any]]:
+    def restore(self, tensors: Sequence[Tensor]) -> History:
         """Fills the tensors and returns the history, which is empty if nothing was saved."""
         try:
             saved = safetensors.safe_open(self.path, "pt")
@@ -38,7 +40,7 @@ class Checkpoint:
             return []
         for i, tensor in enumerate(tensors):
             tensor.copy_(saved.get_tensor(str(i)))
-        return list(json.loads(saved.metadata()["history"]))
+        return records.parse(History, saved.metadata()["history"])
 
     def remove(self) -> None:
         self.path.unlink(missing_ok=True)

@@ -4,20 +4,20 @@ import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from fewbits.base import hardware
-from fewbits.base.errors import FewbitsError
-from fewbits.base.params import Run, Train
+from fewbits.errors import FewbitsError
+from fewbits.settings import Run, Train
+from fewbits.system import hardware
 from fewbits.training.checkpoint import Checkpoint
+from fewbits.training.history import Check, History, Validation
 from fewbits.training.optimiser import Adam, Muon
 
-History = list[dict[str, Any]]  # at each validation: step, train and validation loss, and notes
 ROUND = 32  # Steps between reseedings. No task keeps state across rounds, so a resume is exact.
 _VALIDATIONS = 10
 _PATIENCE = 4  # validations in a row without a new best; a small corpus gets there early
@@ -38,8 +38,7 @@ class Task(Protocol):
     ) -> Iterator[Tensor]:
         """The losses of one round, when the fraction `done` of training is over."""
 
-    def validate(self, device: torch.device) -> dict[str, Any]:
-        """The loss under "validation", and anything else to log."""
+    def validate(self, device: torch.device) -> Validation: ...
 
 
 def prepare(run: Run) -> None:
@@ -60,7 +59,7 @@ def fit(task: Task, train: Train, run: Run, checkpoints: Path | None = None) -> 
     progress = [*best, *(tensor for each in optimisers for tensor in each.state)]
     checkpoint = checkpoints and Checkpoint(checkpoints, (task.identity, run, device, dtype))
     history = checkpoint.restore(_weights(module) + progress) if checkpoint else []
-    step = history[-1]["step"] if history else 0
+    step = history[-1].step if history else 0
     if step:
         print(f"Resuming from step {step}.", file=sys.stderr)
 
@@ -81,10 +80,8 @@ def fit(task: Task, train: Train, run: Run, checkpoints: Path | None = None) -> 
                 bar.update()
             step += 1
             with torch.no_grad():
-                history.append(
-                    {"step": step, "train": float(np.mean(seen)), **task.validate(device)}
-                )
-            _finite(history[-1]["validation"], step)
+                history.append(Check(step, float(np.mean(seen)), task.validate(device)))
+            _finite(history[-1].validation.loss, step)
             if _since_best(history) == 0:
                 _copy(_weights(module), best)
             if checkpoint:
@@ -123,7 +120,7 @@ def _copy(sources: list[Tensor], targets: list[Tensor]) -> None:
 
 
 def _since_best(history: History) -> int:
-    return int(np.argmin([row["validation"] for row in reversed(history)] or [0]))
+    return int(np.argmin([check.validation.loss for check in reversed(history)] or [0]))
 
 
 def _finite(loss: float, step: int) -> float:
@@ -135,7 +132,8 @@ def _finite(loss: float, step: int) -> float:
     return loss
 
 
-def _describe(row: dict[str, Any], steps: int) -> str:
-    facts = [f"{key} {value:.4g}" for key, value in row.items() if isinstance(value, float)]
-    samples = [f"\n  {value!r}" for value in row.values() if isinstance(value, str)]
-    return f"step {row['step']}/{steps}: {', '.join(facts)}{''.join(samples)}"
+def _describe(check: Check, steps: int) -> str:
+    found = check.validation
+    figures = {"train": check.train, "validation": found.loss} | found.figures
+    facts = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
+    return f"step {check.step}/{steps}: {facts}" + f"\n  {found.sample!r}" * bool(found.sample)

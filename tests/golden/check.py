@@ -22,10 +22,10 @@ def digest(data):
 
 def exact_part(codec, data):
     """All that a file decodes to, but for pixels, which may be off by one."""
-    if codec.file.kind == "text":
+    if codec.model.kind == "text":
         return codec.decompress(data)
-    described, _, values = codec.unpack(*codec.open(data))
-    alpha = codec.decode(*codec.open(data)).alpha.tobytes() if described.alpha else b""
+    described, _, values = codec.unpack(data)
+    alpha = described.picture(values).alpha.tobytes() if described.alpha else b""
     tags = b"".join(content for name, content in described.tags.items() if name != b"gAMA")
     return values.astype("<i4").tobytes() + alpha + tags
 

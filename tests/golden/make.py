@@ -5,12 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from fewbits.api import codec_for
-from fewbits.base.modelfile import ModelFile
-from fewbits.formats import container
+from fewbits.formats import methods
+from fewbits.formats.codec import codec_for
+from fewbits.formats.coding import Options
+from fewbits.image.codec.latents import LATENTS
+from fewbits.modelfile import ModelFile
 from fewbits.pictures import writing
 from fewbits.pictures.picture import Picture
-from fewbits.training.standalone import train_model
+from fewbits.recipes import train_model
 from tests.golden.check import digest, exact_part, pixels
 from tests.samples import DIGITS, GOLDEN, PLAYS, PROSE, ROOT, noise, photo, saved
 
@@ -40,6 +42,10 @@ def train(kind, data, settings):
     return train_model(kind, [ROOT / "data" / data], ["train.steps=400", *settings.split()]).data
 
 
+def coded(codec, picture):
+    return LATENTS.compress(codec.model, codec.header_for(Options()), picture, Options())
+
+
 def originals(codecs):
     """Each file's name, and its content."""
     lstm, block = codecs["lstm"], codecs["block"]
@@ -57,9 +63,9 @@ def originals(codecs):
     clear = Picture(
         photo(16, 24), photo(16, 24)[..., 0], b"a profile", {b"gAMA": (100000).to_bytes(4)}
     )
-    yield "block-alpha", block.compress(clear)
+    yield "block-alpha", coded(block, clear)
     tags = {b"cICP": bytes([9, 16, 0, 1]), b"pHYs": (11811).to_bytes(4) * 2 + b"\1"}
-    yield "block-tags", block.compress(Picture(photo(16, 24), tags=tags))
+    yield "block-tags", coded(block, Picture(photo(16, 24), tags=tags))
     stripes = np.frombuffer(noise(24), np.uint8).reshape(1, 8, 3)
     yield "block-pixels", block.compress(saved(np.tile(stripes, (40, 5, 1))))
     panels = np.kron(photo(6, 16), np.ones((176, 256, 1), np.uint8)).reshape(2, 528, 4096, 3)
@@ -93,9 +99,9 @@ def main():
         data = add(f"{name}.fewb", lambda content=content: content)
         codec = codecs[name.partition("-")[0]]
         expected.setdefault(f"{name}.fewb", digest(exact_part(codec, data)))
-        if codec.file.kind == "image" and "strips" not in name:
+        if codec.model.kind == "image" and "strips" not in name:
             add(f"{name}.png", partial(writing.write, Picture(pixels(codec, data))))
-        if name.partition("-")[2] in container.METHODS and name.startswith(("lstm", "block")):
+        if name.partition("-")[2] in methods.BY_NAME and name.startswith(("lstm", "block")):
             refused |= damaged(name, data)
     good = (GOLDEN / "lstm-mixed.fewb").read_bytes()
     refused |= {"lstm-future": good[:4] + b"\xff" + good[5:], "lstm-trailing": good + b"\0"}

@@ -12,7 +12,7 @@ import numpy as np
 import pandas
 import yaml
 
-from fewbits.base import params
+from fewbits import params
 from fewbits.experiments.scaffold import create_project
 from tests.samples import DIGITS, PLAYS, photo, saved
 

@@ -28,7 +28,7 @@ def root(tmp_path, monkeypatch):
 
 def run_a_stage():
     ran = []
-    run(lambda params: ran.append(params))
+    run(lambda: ran.append(True))
     assert ran
 
 

@@ -13,10 +13,14 @@ def test_only_what_changed_runs_again(project):
     with (project.root / "fewbits/report/figures.py").open("a") as file:
         file.write("# edited\n")
     project.set("digits.betas=[1.0, 0.1, 3]")
-    assert project.repro() == ["train_digits@3-1", "test_digits@3-1", "report"]
+    assert project.repro() == [
+        *(f"{step}_digits@3-1" for step in ("train", "export", "test")),
+        "tidy",
+        "report",
+    ]
     assert project.betas() == {1, 0.1, 3}
     project.set("digits.betas=[0.1]")
-    assert project.repro() == ["report"] and project.betas() == {0.1}
+    assert project.repro() == ["tidy", "report"] and project.betas() == {0.1}
     assert len(list(project.root.glob("out/results/digits/b*_z*"))) == 1 and project.is_current()
 
 

@@ -20,14 +20,17 @@ def edit(project, name, old, new):
 def spy_on_training(project, log, fail_at=None):
     """Each digits cell notes its β in `log` once it is trained."""
     note = f"assert beta != {fail_at}, 'no luck'; open({str(log)!r}, 'a').write(f'{{beta}} ')"
-    edit(project, "stages/train_images.py", "    write_json(log", f"    {note}\n    write_json(log")
+    edit(project, "stages/train_images.py", "    records.write", f"    {note}\n    records.write")
 
 
 def test_a_queue_runs_its_own_code_with_a_tiny_beta(project, tmp_path):
     project.run("dvc", "add", "my téxt", "data/digits.npy")
     project.commit()
     edit(
-        project, "fewbits/report/metrics.py", '"model_bytes": text.model_bytes', '"model_bytes": 7'
+        project,
+        "fewbits/report/metrics.py",
+        '"model_bytes": text.test.model.bytes',
+        '"model_bytes": 7',
     )
     project.run("dvc", "exp", "run", "--queue", "-S", "digits.betas=[0.000001],[0.1]")
     project.run("git", "checkout", "fewbits")

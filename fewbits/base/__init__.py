@@ -1,1 +1,0 @@
-"""What every stage uses: errors, params, files, threads and model files."""

@@ -1,0 +1,118 @@
+"""What the stages measure, as it travels to the report."""
+
+from dataclasses import dataclass
+
+from fewbits.data.parts import DataSet
+from fewbits.training.history import History
+
+
+@dataclass(frozen=True)
+class Model:
+    id: str
+    bytes: int
+    history: History
+
+
+@dataclass(frozen=True)
+class TextSize:
+    corpus: str
+    method: str
+    bytes: int | float  # a fraction only in an estimate
+    original_bytes: int
+
+    @property
+    def bits_per_byte(self) -> float:
+        return 8 * self.bytes / self.original_bytes
+
+
+@dataclass(frozen=True)
+class Corpus:
+    sizes: list[TextSize]
+    byte_entropy: float
+    passage: list[tuple[int, float]]  # some bytes, and what each cost under the network alone
+
+
+@dataclass(frozen=True)
+class TextTest:
+    model: Model
+    corpora: dict[str, Corpus]
+
+
+@dataclass(frozen=True)
+class TextBaselines:
+    data: DataSet
+    sizes: list[TextSize]
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Of a set of images, under one codec at one setting."""
+
+    bpp: float
+    psnr: float
+    mse: float
+    ms_ssim: float | None  # None if the images are too small for it
+    bytes: int
+    encode_ms: int | None = None  # for a file, if it was timed
+    decode_ms: int | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One point of a codec's curve."""
+
+    method: str
+    setting: str
+    quality: int | None  # None if there is nothing to set
+    result: Quality
+
+
+@dataclass(frozen=True)
+class ImageBaselines:
+    data: DataSet
+    splits: dict[str, list[Trial]]
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """The steps from what training sees to the real rate, in bits per pixel."""
+
+    noisy_bpp: float  # with the box posterior's noise
+    noisy_psnr: float
+    bpp: float  # of the rounded latents, under the float prior
+    payload_bpp: float  # real, but without the header
+    channel_bpp: list[float]
+
+
+@dataclass(frozen=True)
+class Crop:
+    name: str
+    bytes: int  # of the whole file
+    psnr: float
+    png: str  # base64
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A close look at the first test file."""
+
+    crops: list[Crop]  # the original first
+    map: str  # of the bits, as base64 PNG
+    peak_bits: float
+    mismatch_bpp: float
+    scale_information_bpp: float
+
+
+@dataclass(frozen=True)
+class ImageResult:
+    real: Quality
+    estimates: Estimates
+    loss: float  # (D + βR) / β
+    single_file_bytes: int
+    exhibit: Exhibit | None
+
+
+@dataclass(frozen=True)
+class ImageTest:
+    model: Model
+    splits: dict[str, ImageResult]

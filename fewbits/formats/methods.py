@@ -1,0 +1,92 @@
+"""The table of methods. The header, the API, the command line and `info` know them only from here.
+
+Code is named as "module:name", and imported on first use, so that text never waits for PyTorch.
+"""
+
+from collections.abc import Container
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a model codes, and how a file's body is laid out."""
+
+    name: str  # as a model states it
+    codec: str  # the subclass of Codec that `fewbits.load` returns
+    describe: str  # a function that gives `info` the facts of a body, with no model
+    compare: str  # the Comparison for `bench`
+    is_data: str  # a function that says whether a file in a folder is such data
+    suffix: str = ""  # for a decoded file's name
+    binary: bool = False  # whether decoded data is never fit for a terminal
+
+
+@dataclass(frozen=True)
+class Method:
+    number: int  # in the header, below 128. A released one keeps its meaning for ever.
+    name: str
+    kind: Kind
+    coding: str  # a Coding
+    needs: tuple[str, ...] = ()  # a tensor from each part of the model that it uses
+    chosen_by: tuple[str, ...] = ()  # DEFAULT, CODER, or a flag. With none, it is never asked for.
+    help: str = ""  # for its flag
+    takes: tuple[str, ...] = ()  # the settings in Options that it follows
+    lossy: bool = False
+
+    def suits(self, kind: str, tensors: Container[str]) -> bool:
+        return kind == self.kind.name and all(name in tensors for name in self.needs)
+
+
+DEFAULT = "default"  # no flag at all
+CODER = "coder"  # --coder with the method's name
+
+TEXT = Kind(
+    "text",
+    "fewbits.text.codec.api:TextCodec",
+    "fewbits.text.codec.blocks:describe",
+    "fewbits.bench.text:compare",
+    "os.path:isfile",
+)
+IMAGE = Kind(
+    "image",
+    "fewbits.image.codec.api:ImageCodec",
+    "fewbits.image.codec.description:describe",
+    "fewbits.bench.image:compare",
+    "fewbits.data.image_files:is_image_file",
+    suffix=".decoded.png",
+    binary=True,
+)
+RNN, MIXER, PRIOR = "output.scale", "mixer.final", "coder.cdf"
+
+METHODS = (
+    Method(
+        0,
+        "range",
+        TEXT,
+        "fewbits.text.codec.alone:RANGE",
+        needs=(RNN,),
+        chosen_by=(CODER, "fast"),
+        help="use the network alone",
+    ),
+    Method(1, "huffman", TEXT, "fewbits.text.codec.alone:HUFFMAN", (RNN,), (CODER,)),
+    Method(2, "shannon", TEXT, "fewbits.text.codec.alone:SHANNON", (RNN,), (CODER,)),
+    Method(3, "mixed", TEXT, "fewbits.text.codec.mixed:MIXED", (RNN, MIXER), (DEFAULT,)),
+    Method(
+        16,
+        "latents",
+        IMAGE,
+        "fewbits.image.codec.latents:LATENTS",
+        needs=(PRIOR,),
+        chosen_by=(DEFAULT,),
+        takes=("effort", "size", "psnr"),
+        lossy=True,
+    ),
+    Method(17, "pixels", IMAGE, "fewbits.image.codec.stored:STORED"),
+)
+
+BY_NUMBER = {method.number: method for method in METHODS}
+BY_NAME = {method.name: method for method in METHODS}
+KINDS = {method.kind.name: method.kind for method in METHODS}
+CODERS = {method.name: method for method in METHODS if CODER in method.chosen_by}
+FLAGS = {
+    flag: method for method in METHODS for flag in method.chosen_by if flag not in (DEFAULT, CODER)
+}

@@ -1,0 +1,105 @@
+"""Makes a method out of a way to code pixels: the file around the payloads, and its check."""
+
+import abc
+import io
+import math
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from fewbits.errors import FewbitsError
+from fewbits.formats import fields
+from fewbits.formats.coding import Job, Options, Summary, coding_of
+from fewbits.formats.header import Header
+from fewbits.image.codec.description import MAX_PAYLOAD, Description
+from fewbits.modelfile import ModelFile
+from fewbits.pictures import distortion, reading, writing
+from fewbits.pictures.picture import Picture
+from fewbits.system.parallel import Progress, quietly
+from fewbits.system.transfer import Sink, Source, read_up_to, write_all
+
+
+class Body(NamedTuple):
+    description: Description
+    payloads: Sequence[bytes]
+    values: np.ndarray  # what the payloads hold, and the check covers
+
+    def checksum(self, header: Header) -> int:
+        values = np.ascontiguousarray(self.values, self.values.dtype.newbyteorder("<"))
+        return zlib.crc32(values.data, zlib.crc32(self.description.pack(), header.checksum))
+
+    def pack(self, header: Header) -> bytes:
+        """The whole file."""
+        start = header.pack() + self.description.pack()
+        check = fields.pack_checksum(self.checksum(header))
+        return b"".join([start, *map(fields.sized, self.payloads), check])
+
+
+class Framed(abc.ABC):
+    """Pixels are uint8 [images, height, width, 1 or 3]."""
+
+    @abc.abstractmethod
+    def compress(
+        self,
+        model: ModelFile,
+        header: Header,
+        picture: Picture,
+        options: Options,
+        progress: Progress = quietly,
+    ) -> bytes:
+        """The whole file, which may turn out to be another method's. Progress is in pixels."""
+
+    @abc.abstractmethod
+    def payload_count(self, model: ModelFile, described: Description) -> int: ...
+
+    @abc.abstractmethod
+    def values(self, model: ModelFile, described: Description, payloads: list[bytes]) -> np.ndarray:
+        """The exact part of decoding."""
+
+    @abc.abstractmethod
+    def pixels(self, model: ModelFile, body: Body) -> np.ndarray: ...
+
+    def unpack(self, model: ModelFile, header: Header, source: Source) -> Body:
+        described = Description.read(source)
+        count = self.payload_count(model, described)
+        payloads = [fields.read_sized(source, MAX_PAYLOAD) for _ in range(count)]
+        checksum = fields.read_exactly(source, 4)
+        fields.expect_end(source)
+        body = Body(described, payloads, self.values(model, described, payloads))
+        fields.verify(body.checksum(header), checksum)
+        return body
+
+    def encode(self, job: Job, sink: Sink, options: Options) -> Summary:
+        picture = reading.read(data := read_up_to(job.source))
+        area = picture.pixels[..., 0].size
+
+        def progress(pixels: int) -> None:
+            job.progress(pixels * len(data) // area)
+
+        write_all(sink, coded := self.compress(job.model, job.header, picture, options, progress))
+        header = Header.read(source := io.BytesIO(coded))
+        if not (header.method.lossy and options.measure):
+            return Summary(area, "pixel", _note(header))
+        decoded = self.pixels(job.model, self.unpack(job.model, header, source))
+        return Summary(
+            area, "pixel", f"PSNR {distortion.psnr(picture.pixels, decoded):.2f} dB (lossy)"
+        )
+
+    def decode(self, job: Job, sink: Sink | None, name: str) -> Summary:
+        format, body = writing.format_for(name), self.unpack(job.model, job.header, job.source)
+        picture = body.description.picture(self.pixels(job.model, body)[0])
+        if sink is not None:
+            if (count := body.description.count) > 1:
+                raise FewbitsError(f"the file holds {count} images; read it with decompress_array")
+            write_all(sink, writing.write(picture, format))
+        return Summary(math.prod(body.description.shape[:3]), "pixel", _note(job.header))
+
+
+def _note(header: Header) -> str:
+    return "lossy" if header.method.lossy else "pixels stored exactly"
+
+
+def framing_of(header: Header) -> Framed:
+    return cast(Framed, coding_of(header.method))

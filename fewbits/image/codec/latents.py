@@ -1,0 +1,89 @@
+"""The method `latents`: a β-VAE's rounded latents, range-coded under its prior's exact twin."""
+
+import dataclasses
+import functools
+import io
+
+import numpy as np
+
+from fewbits.errors import FewbitsError, FormatError
+from fewbits.formats import methods
+from fewbits.formats.coding import Options
+from fewbits.formats.header import Header
+from fewbits.image.codec import targets
+from fewbits.image.codec.description import MAX_LEVEL, Description
+from fewbits.image.codec.framing import Body, Framed
+from fewbits.image.codec.stored import store
+from fewbits.image.codec.tiles import TiledVAE
+from fewbits.image.exact.prior import LatentCoder, strips
+from fewbits.image.limits import DEFAULT_EFFORT
+from fewbits.modelfile import ModelFile
+from fewbits.pictures import distortion
+from fewbits.pictures.picture import Picture
+from fewbits.system.parallel import Progress, quietly
+
+
+def code_pixels(
+    model: ModelFile,
+    described: Description,
+    pixels: np.ndarray,
+    effort: int,
+    progress: Progress = quietly,
+) -> Body:
+    z = model.part(TiledVAE).analyse(pixels, described.level, effort, progress)
+    return Body(described, model.part(LatentCoder).encode(z), z)
+
+
+class Latents(Framed):
+    def compress(
+        self,
+        model: ModelFile,
+        header: Header,
+        picture: Picture,
+        options: Options,
+        progress: Progress = quietly,
+    ) -> bytes:
+        pixels, described = picture.pixels[None], Description.of(picture)
+        effort = DEFAULT_EFFORT if options.effort is None else options.effort
+        exact = dataclasses.replace(header, method=methods.BY_NAME["pixels"])
+
+        @functools.cache
+        def encode(level: int) -> bytes:
+            lossy = code_pixels(model, described.at(level), pixels, effort, progress).pack(header)
+            # Icons and flat drawings can be smaller with no loss at all.
+            return min(store(exact, described, picture.pixels, len(lossy)) or lossy, lossy, key=len)
+
+        def measure(level: int) -> float:
+            z = model.part(TiledVAE).analyse(pixels, level, effort, progress)
+            return distortion.psnr(pixels, self.pixels(model, Body(described.at(level), [], z)))
+
+        if options.size is not None and options.psnr is not None:
+            raise FewbitsError("a size and a PSNR cannot both be met; give one of them")
+        if options.size is not None:
+            return encode(targets.reach_size(lambda level: len(encode(level)), options.size))
+        try:
+            return encode(0 if options.psnr is None else targets.reach_psnr(measure, options.psnr))
+        except targets.OutOfRangeError:
+            if Header.read(io.BytesIO(finest := encode(MAX_LEVEL))) == exact:
+                return finest
+            raise
+
+    def payload_count(self, model: ModelFile, described: Description) -> int:
+        return len(strips(_latent_shape(model, described)))
+
+    def values(self, model: ModelFile, described: Description, payloads: list[bytes]) -> np.ndarray:
+        return model.part(LatentCoder).decode(payloads, _latent_shape(model, described))
+
+    def pixels(self, model: ModelFile, body: Body) -> np.ndarray:
+        described = body.description
+        return model.part(TiledVAE).synthesise(body.values, described.level, described.shape)
+
+
+def _latent_shape(model: ModelFile, described: Description) -> tuple[int, ...]:
+    tiled = model.part(TiledVAE)
+    if described.channels > tiled.vae.channels:
+        raise FormatError.damaged("it claims colour from a grey model")
+    return tiled.latent_shape(*described.shape[:3])
+
+
+LATENTS = Latents()

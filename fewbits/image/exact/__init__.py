@@ -1,0 +1,1 @@
+"""The priors in integers, which give the same frequencies on every machine."""

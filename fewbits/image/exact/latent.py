@@ -1,0 +1,86 @@
+"""Range-codes one latent, given its mean and log scale with BITS fractional bits."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fewbits.coding.range import code_bit, code_share, lies_below
+from fewbits.coding.stream import Stream, is_decoding
+from fewbits.image.exact.fixed import (
+    INVERSE_BITS,
+    LATENT_BITS,
+    MASS,
+    MAX_LATENT,
+    REACH,
+    SCALE_SHIFT,
+    SCALES,
+    TOTAL_BITS,
+)
+from fewbits.image.networks.layout import BITS, CDF_SIZE, CDF_UNIT, LOG_SCALES, ONE
+from fewbits.kernels.dense import LIMIT, clamp
+from fewbits.kernels.jit import inline, routine
+from fewbits.modelfile import ModelFile, damaged
+
+_LOWEST_SCALE = LOG_SCALES[0] * ONE
+_HALF = ONE // 2
+_PLACE_BITS = 8  # fractional bits of an index into the distribution function
+_TO_PLACE = BITS + INVERSE_BITS - _PLACE_BITS - (CDF_UNIT.bit_length() - 1)
+_PLACES = CDF_SIZE << _PLACE_BITS
+_EVEN_ODDS = 1 << 15
+
+
+class Tables(NamedTuple):
+    cdf: np.ndarray  # int32 [CDF_SIZE + 1], up to MASS
+    inverse_scales: np.ndarray  # int32 [SCALES], with INVERSE_BITS fractional bits
+    log_scale: np.ndarray  # int32 [channels]
+
+
+def read_tables(model: ModelFile, channels: int) -> Tables:
+    tables = Tables(
+        model.integers("coder.cdf", (CDF_SIZE + 1,), 0, MASS),
+        model.integers("coder.inverse_scales", (SCALES,), 1, 1 << 23),
+        model.integers("coder.log_scale", (channels,), -LIMIT, LIMIT),
+    )
+    if (np.diff(tables.cdf) < 0).any():
+        raise damaged("its distribution function falls")
+    return tables
+
+
+@inline
+def _below(tables: Tables, value: int, mean: int, inverse: int) -> int:
+    """The mass below value − ½, interpolated between table entries."""
+    offset = (((value << BITS) - _HALF - mean) * inverse) >> _TO_PLACE
+    place = clamp(offset + _PLACES // 2, 0, _PLACES - 1)
+    index, fraction = place >> _PLACE_BITS, place & ((1 << _PLACE_BITS) - 1)
+    low, high = int(tables.cdf[index]), int(tables.cdf[index + 1])
+    return low + (((high - low) * fraction) >> _PLACE_BITS)
+
+
+@inline
+def code_latent(stream: Stream, tables: Tables, mean: int, log_scale: int, value: int) -> int:
+    """Tries the values in the order m, m + 1, m − 1, m + 2, … from the rounded mean m."""
+    level = clamp((log_scale - _LOWEST_SCALE) >> SCALE_SHIFT, 0, SCALES - 1)
+    inverse, middle, start = int(tables.inverse_scales[level]), (mean + _HALF) >> BITS, 0
+    lower = upper = _below(tables, middle, mean, inverse)
+    for rank in range(REACH):
+        if rank & 1 or rank == 0:
+            candidate = middle + ((rank + 1) >> 1)
+            upper = _below(tables, candidate + 1, mean, inverse)
+        else:
+            candidate = middle - (rank >> 1)
+            lower = _below(tables, candidate, mean, inverse)
+        end = upper - lower + rank + 1
+        if lies_below(stream, end, TOTAL_BITS) if is_decoding(stream) else candidate == value:
+            code_share(stream, start, end, TOTAL_BITS)
+            return candidate
+        start = end
+    code_share(stream, start, 1 << TOTAL_BITS, TOTAL_BITS)
+    return _code_escaped(stream, value)
+
+
+@routine
+def _code_escaped(stream: Stream, value: int) -> int:
+    raw = 0
+    for shift in range(LATENT_BITS - 1, -1, -1):
+        raw = (raw << 1) | code_bit(stream, _EVEN_ODDS, ((value + MAX_LATENT) >> shift) & 1)
+    return raw - MAX_LATENT

@@ -1,0 +1,1 @@
+"""The β-VAE in floating point, as it is trained."""

@@ -1,0 +1,85 @@
+"""Building blocks of the transforms."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from fewbits.image.networks.layout import MAX_SIZE, MAX_VALUE
+
+
+def conv(inputs: int, outputs: int, size: int = 3) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, size, padding=size // 2)
+
+
+def silenced(layer: nn.Conv2d) -> nn.Conv2d:
+    """The layer set to zero, so that the residual branch that it ends starts as no change."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
+
+
+def describe(z: Tensor, inverse_spread: Tensor) -> Tensor:
+    """Latents [N, C, H, W] as a network wants them: at unit scale, and as log magnitudes."""
+    values = (z * inverse_spread[:, None, None]).clamp(-MAX_VALUE, MAX_VALUE)
+    return torch.cat([values, z.abs().clamp(max=MAX_SIZE).log1p()], 1)
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.wide, self.narrow = conv(width, width), conv(width, width, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.add(x, self.narrow(self.wide(x.relu()).relu_()))
+
+
+class Pointwise(nn.Module):
+    """A residual network of 1×1 convolutions, as matrix products."""
+
+    def __init__(self, inputs: int, width: int, outputs: int) -> None:
+        super().__init__()
+        self.first, self.last = nn.Linear(inputs, width), nn.Linear(width, outputs)
+        self.middle = nn.ModuleList(nn.Linear(width, width) for _ in range(2))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.first(x.permute(0, 2, 3, 1))
+        for layer in self.middle:
+            x = x + layer(F.silu(x))
+        return torch.permute(self.last(F.silu(x)), (0, 3, 1, 2))
+
+
+class Down(nn.Conv2d):
+    """A convolution with this stride and a kernel of twice that. Written as a shuffle and a 2×2
+    convolution, it trains twice as fast on a CPU."""
+
+    def __init__(self, inputs: int, outputs: int, factor: int, bias: bool = True) -> None:
+        super().__init__(inputs * factor**2, outputs, 2, bias=bias)
+        self.factor = factor
+
+    def forward(self, x: Tensor) -> Tensor:
+        blocks = F.pixel_unshuffle(F.pad(x, [self.factor // 2] * 4, "replicate"), self.factor)
+        blocks = blocks.contiguous(memory_format=torch.channels_last)
+        return F.conv2d(blocks, self.kernel(), self.bias)
+
+    def kernel(self) -> Tensor:
+        return self.weight
+
+
+class Edges(Down):
+    """Blind to flat colour, which would drown the small steps between blocks."""
+
+    def kernel(self) -> Tensor:
+        colours = self.weight.unflatten(1, (-1, self.factor**2))
+        return torch.flatten(3 * (colours - colours.mean((2, 3, 4), keepdim=True)), 1, 2)
+
+
+class Up(nn.Conv2d):
+    """The transpose of Down."""
+
+    def __init__(self, inputs: int, outputs: int, factor: int, bias: bool = True) -> None:
+        super().__init__(inputs, outputs * factor**2, 2, bias=bias)
+        self.factor = factor
+
+    def forward(self, x: Tensor) -> Tensor:
+        blocks, edge = super().forward(F.pad(x, [1] * 4, "replicate")), self.factor // 2
+        return F.pixel_shuffle(blocks, self.factor)[..., edge:-edge, edge:-edge]

@@ -1,0 +1,54 @@
+"""The sections of params.yaml for the digits and the photographs."""
+
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, Field
+
+from fewbits.image.limits import MAX_CHANNELS, MAX_EFFORT, MAX_RADIUS, MAX_WIDTH
+from fewbits.settings import Branch, Count, Positive, Real, Section, Train, Whole
+
+Width = Annotated[Whole, Field(ge=2, le=MAX_WIDTH)]
+Value = TypeVar("Value")
+
+
+def _distinct(values: list[Value]) -> list[Value]:
+    if len(set(values)) < len(values):
+        raise ValueError("it lists a value twice")
+    return values
+
+
+class ImageModel(Section):
+    transform: str
+    prior: str
+    width: Width
+    prior_width: Width
+    prior_radius: Annotated[Count, Field(le=MAX_RADIUS)]
+
+
+class ImageTrain(Train):
+    crop: Annotated[Whole, Field(ge=16, le=512)]
+    rate_spread: Annotated[Real, Field(ge=0, le=2)]
+
+
+class ImageTest(Section):
+    effort: Annotated[Whole, Field(ge=0, le=MAX_EFFORT)]
+    one_stream: bool
+    max_pixels: Count
+
+
+class Images(Branch):
+    # 1 and 1.0 stay apart, as they do in the names that DVC gives to cells.
+    betas: Annotated[
+        list[Annotated[int, Field(gt=0, strict=True)] | Positive], AfterValidator(_distinct)
+    ]
+    z_channels: Annotated[
+        list[Annotated[Count, Field(le=MAX_CHANNELS, strict=True)]], AfterValidator(_distinct)
+    ]
+    model: ImageModel
+    train: ImageTrain
+    test: ImageTest
+
+    @property
+    def grid(self) -> dict[str, tuple[float, int]]:
+        """Each β and z_channels with the name that its files have."""
+        return {f"b{beta}_z{z}": (beta, z) for beta in self.betas for z in self.z_channels}

@@ -1,0 +1,1 @@
+"""What any program needs from its machine: files, streams, cores, signals and a console."""

@@ -1,0 +1,1 @@
+"""Joins a predictor to a coder, and lays the result out in files and frames."""

@@ -1,0 +1,1 @@
+"""Predictors in integers, which give the same frequencies on every machine."""

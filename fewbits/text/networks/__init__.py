@@ -1,0 +1,1 @@
+"""Networks over bytes, in floating point, as they are trained."""

@@ -1,1 +1,0 @@
-"""The β-VAE in floating point, as it is trained, and its export."""
