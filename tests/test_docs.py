@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from fewbits import params
+from fewbits.formats.methods import BY_NUMBER
 from tests.pipeline.project import VARIABLES
 from tests.samples import FEWBITS, GOLDEN, PLAYS, ROOT
 
@@ -46,13 +47,15 @@ def test_the_example_of_a_method_works(tmp_path):
     code, record = re.findall("(?s)```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text())[:2]
     (tmp_path / "fewbits/text/codec/counting.py").write_text(code)
     table = tmp_path / "fewbits/formats/methods.py"
+    free = min(set(range(128)) - BY_NUMBER.keys())
+    record = record.replace("    4,", f"    {free},").replace('"counting"', '"example"')
     table.write_text(table.read_text().replace("METHODS = (\n", f"METHODS = (\n{record}"))
 
     def fewbits(*arguments, data):
         return subprocess.check_output((*FEWBITS, *arguments), input=data, cwd=tmp_path)
 
-    coded = fewbits("compress", "--counting", "-m", GOLDEN / "lstm.safetensors", data=PLAYS[:3000])
-    assert len(coded) < 2200 and b"method: counting" in fewbits("info", "-", data=coded)
+    coded = fewbits("compress", "--example", "-m", GOLDEN / "lstm.safetensors", data=PLAYS[:3000])
+    assert len(coded) < 2200 and b"method: example" in fewbits("info", "-", data=coded)
     assert fewbits("decompress", data=coded) == PLAYS[:3000]
 
 

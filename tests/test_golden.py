@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from fewbits.formats.header import Header
-from fewbits.formats.methods import METHODS
+from fewbits.formats.methods import METHODS, TEXT
+from fewbits.text.codec.blocks import read_blocks
 from tests.golden.check import check, listed
 from tests.samples import GOLDEN, ROOT
 
@@ -48,7 +49,10 @@ def test_every_method_has_files_to_decode_and_to_refuse():
     for name, expected in listed().items():
         if "future" not in name:
             with (GOLDEN / name).open("rb") as file:
-                found.add((Header.read(file).method, bool(expected)))
+                method = Header.read(file).method
+                # A stored block never reaches the method's own decoder.
+                if not (expected and method.kind == TEXT and next(read_blocks(file)).stored):
+                    found.add((method, bool(expected)))
     assert found == {(method, good) for method in METHODS for good in (True, False)}
 
 

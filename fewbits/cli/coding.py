@@ -75,7 +75,7 @@ def _rate(coded: Counted, summary: "Summary") -> str:
 def _method_flags(command: Command) -> Command:
     for flag, method in reversed(methods.FLAGS.items()):
         help = f"{method.kind.name.capitalize()}: {method.help}."
-        command = click.option(f"--{flag}", is_flag=True, help=help)(command)
+        command = click.option(f"--{flag.replace('_', '-')}", is_flag=True, help=help)(command)
     return command
 
 

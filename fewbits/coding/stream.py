@@ -57,7 +57,8 @@ class Streams(NamedTuple):
 
     def payloads(self) -> list[bytes]:
         starts = self.states[:, START]
-        ends = np.minimum(starts + self.lengths(), self.states[:, END])
+        if ((ends := starts + self.lengths()) > self.states[:, END]).any():
+            raise ValueError("a stream outgrew its buffer")
         return [self.buffer[start:end].tobytes() for start, end in zip(starts, ends, strict=True)]
 
     def refuse_overrun(self) -> None:

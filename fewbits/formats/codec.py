@@ -42,11 +42,12 @@ class Codec:
     def choose(self, options: Options) -> Method:
         """The method that these options ask for, if this model can follow them all."""
         flags = {flag: _look_up(methods.FLAGS, flag, "flag") for flag in options.flags}
-        asked = {f"--{flag}": method for flag, method in flags.items() if options.flags[flag]}
+        asked = {f"--{f.replace('_', '-')}": each for f, each in flags.items() if options.flags[f]}
+        if options.coder is not None:
+            asked.pop("--fast", None)  # It only stands for a coder.
+            asked["--coder"] = _look_up(methods.CODERS, options.coder, "coder")
         if len(set(asked.values())) > 1:
             raise FewbitsError(f"{' and '.join(asked)} exclude each other; give one of them")
-        if options.coder is not None:  # It overrides a flag.
-            asked = {"--coder": _look_up(methods.CODERS, options.coder, "coder")}
         usual = (each for each in supported_by(self.model) if methods.DEFAULT in each.chosen_by)
         method = next(iter(asked.values()), None) or next(usual, None)
         if method is None:

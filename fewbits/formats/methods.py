@@ -3,8 +3,11 @@
 Code is named as "module:name", and imported on first use, so that text never waits for PyTorch.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Method:
     kind: Kind
     coding: str  # a Coding
     needs: tuple[str, ...] = ()  # a tensor from each part of the model that it uses
-    chosen_by: tuple[str, ...] = ()  # DEFAULT, CODER, or a flag. With none, it is never asked for.
+    chosen_by: tuple[str, ...] = ()  # DEFAULT, CODER, or a flag as Python spells it; or none
     help: str = ""  # for its flag
     takes: tuple[str, ...] = ()  # the settings in Options that it follows
     lossy: bool = False
@@ -83,10 +86,17 @@ METHODS = (
     Method(17, "pixels", IMAGE, "fewbits.image.codec.stored:STORED"),
 )
 
-BY_NUMBER = {method.number: method for method in METHODS}
-BY_NAME = {method.name: method for method in METHODS}
-KINDS = {method.kind.name: method.kind for method in METHODS}
+
+def _index(pairs: Iterable[tuple[Key, Method]]) -> dict[Key, Method]:
+    table: dict[Key, Method] = {}
+    for key, method in pairs:
+        if table.setdefault(key, method) is not method:
+            raise ValueError(f"the methods {table[key].name} and {method.name} both take {key!r}")
+    return table
+
+
+BY_NUMBER = _index((method.number, method) for method in METHODS)
+BY_NAME = _index((method.name, method) for method in METHODS)
 CODERS = {method.name: method for method in METHODS if CODER in method.chosen_by}
-FLAGS = {
-    flag: method for method in METHODS for flag in method.chosen_by if flag not in (DEFAULT, CODER)
-}
+FLAGS = _index((f, each) for each in METHODS for f in each.chosen_by if f not in (DEFAULT, CODER))
+KINDS = {method.kind.name: method.kind for method in METHODS}

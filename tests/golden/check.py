@@ -41,7 +41,7 @@ def check(name, expected):
     except fewbits.FormatError:
         assert expected is None, f"{name} was refused"
         return
-    assert digest(exact) == expected, name
+    assert digest(exact) == expected, f"{name} decodes to other data than expected.json says"
     if (png := (FOLDER / name).with_suffix(".png")).exists():
         assert (
             np.abs(pixels(codec, data).astype(int) - reading.read(png.read_bytes()).pixels).max()

@@ -35,6 +35,7 @@ MODELS = {
 def add(name, make):
     if not (GOLDEN / name).exists():
         (GOLDEN / name).write_bytes(make())
+        print(f"Wrote {name}")
     return (GOLDEN / name).read_bytes()
 
 
@@ -94,6 +95,7 @@ def main():
     }
     listing = GOLDEN / "expected.json"
     expected = json.loads(listing.read_text()) if listing.exists() else {}
+    expected = {name: each for name, each in expected.items() if (GOLDEN / name).exists()}
     refused = {}
     for name, content in originals(codecs):
         data = add(f"{name}.fewb", lambda content=content: content)

@@ -52,14 +52,17 @@ class Framed(abc.ABC):
         """The whole file, which may turn out to be another method's. Progress is in pixels."""
 
     @abc.abstractmethod
-    def payload_count(self, model: ModelFile, described: Description) -> int: ...
+    def payload_count(self, model: ModelFile, described: Description) -> int:
+        """How many follow the description."""
 
     @abc.abstractmethod
     def values(self, model: ModelFile, described: Description, payloads: list[bytes]) -> np.ndarray:
-        """The exact part of decoding."""
+        """The exact part of decoding. The check comes after it, so the payloads may be damaged:
+        bound what they can grow to, and raise FormatError.damaged, as `samples.inflate` does."""
 
     @abc.abstractmethod
-    def pixels(self, model: ModelFile, body: Body) -> np.ndarray: ...
+    def pixels(self, model: ModelFile, body: Body) -> np.ndarray:
+        """From values that have passed their check."""
 
     def unpack(self, model: ModelFile, header: Header, source: Source) -> Body:
         described = Description.read(source)

@@ -92,7 +92,7 @@ def alone(start: Start, coder: int = coders.RANGE) -> Blockwise:
         bounds = lanes_for(len(text))
         code_lanes(start(model, len(bounds) - 1), text, bounds, streams, coder, progress)
 
-    return Blockwise(code_block, coders.MAX_BYTES_PER_SYMBOL, longest=1 << 19, shortest=1 << 16)
+    return Blockwise(code_block, coders.MAX_BYTES_PER_SYMBOL)
 
 
 RANGE = alone(rnn.start, coders.RANGE)

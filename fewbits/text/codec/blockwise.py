@@ -30,8 +30,8 @@ class Blockwise:
     # Runs both ways: it encodes the text (uint8) into the one stream, or fills it from that.
     code: Callable[[ModelFile, np.ndarray, Streams, Progress], object]
     growth: int  # the most bytes that one byte of text can take
-    longest: int  # block
-    shortest: int  # block that is worth a thread of its own
+    longest: int = 1 << 19  # block, in bytes
+    shortest: int = 1 << 16  # block that is worth a thread of its own
     threads: int = 16  # at most
 
     def encode_payload(self, model: ModelFile, data: bytes, progress: Progress = quietly) -> bytes:
