@@ -10,7 +10,6 @@ from fewbits.evaluation import course, curves
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.quality import measure
 from fewbits.evaluation.results import Trial
-from fewbits.image.codec.api import ImageCodec
 from fewbits.modelfile import ModelFile
 from fewbits.report import tables
 from fewbits.report.rows import trial_row
@@ -23,9 +22,9 @@ from fewbits.report.rows import trial_row
 def main(file: Path, models: tuple[Path, ...], effort: int) -> None:
     images, trials = read_images(file), []
     for path in models:
-        codec = ImageCodec(ModelFile.read(path), keep_model=False)
+        model = ModelFile.read(path)
         trials.append(
-            Trial("fewbits", path.parent.name, 0, measure(as_lossy(codec, effort), [images]))
+            Trial("fewbits", path.parent.name, 0, measure(as_lossy(model, effort), [images]))
         )
     click.echo(tables.to_markdown(list(map(trial_row, trials))))
     rate = curves.bd_rate(curves.by_method(trials)["fewbits"], course.DIGITS)

@@ -22,7 +22,6 @@ from fewbits.data.sources import list_files
 from fewbits.evaluation import image_baselines, quality
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.text_baselines import PLAIN, Lossless, round_trip
-from fewbits.image.codec.api import ImageCodec
 from fewbits.modelfile import ModelFile
 from fewbits.report import tables
 from fewbits.text.codec.api import TextCodec
@@ -61,8 +60,7 @@ def _text(model: Path, corpus: bytes, folder: Path) -> Timings:
 
 
 def _images(model: Path, photos: list[Path], folder: Path) -> Timings:
-    codec = ImageCodec(ModelFile.read(model), keep_model=False)
-    codecs = {f"effort {effort}": as_lossy(codec, effort) for effort in (1, 3)}
+    codecs = {f"effort {effort}": as_lossy(ModelFile.read(model), effort) for effort in (1, 3)}
     codecs["tuned AVIF"] = image_baselines.lossy_codec(image_baselines.FORMATS["avif"], "tuned", 50)
     for label, size in _IMAGES.items():
         _collage(photos, size).save(path := folder / f"{label}.png", compress_level=1)

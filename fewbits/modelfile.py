@@ -85,13 +85,21 @@ class ModelFile:
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise ModelError(f"a model has at most {MAX_BYTES >> 20} MiB; check the path")
-            if not (data := path.read_bytes()):
+            if (data := path.read_bytes()).strip() in (b"", b"off"):
                 raise ModelError("the file is empty; train a model, with its branch enabled")
             return cls.parse(data)
         except OSError as error:
             raise ModelError(f"cannot read the model {path}: {error.strerror}") from None
         except ModelError as error:
             raise ModelError(f"{path}: {error}") from None
+
+    @property
+    def portable(self) -> bool:
+        """Whether its probabilities are the same on every machine."""
+        return not self.config.get("float_only")
+
+    def as_float_only(self) -> "ModelFile":
+        return self.build(self.kind, {**self.config, "float_only": True}, self.tensors)
 
     def part(self, load: Callable[["ModelFile"], Part]) -> Part:
         """What `load` makes of this model's tensors: once, when it is first needed."""

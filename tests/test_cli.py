@@ -12,7 +12,9 @@ import pandas
 import pytest
 from PIL import Image
 
-from fewbits.text.networks.rnn import CharRNN
+from fewbits import weights
+from fewbits.modelfile import ModelFile
+from fewbits.text.networks.rnn import LSTM
 from tests.samples import FEWBITS, GOLDEN, PLAYS, photo, saved
 
 TEXT = PLAYS[:3000] + bytes(range(256)) + "\ufeff\r\n€".encode()[:-1]
@@ -224,8 +226,8 @@ def test_an_embedded_golden_file_needs_nothing_else(cli):
 
 
 def test_a_file_that_is_not_yet_a_model_is_not_called_damaged(cli):
-    network = CharRNN("lstm", 1, 4, 4)
-    Path("network").write_bytes(network.to_file().data)
+    network = ModelFile.build("text", {}, weights.arrays(LSTM(1, 4, 4)))
+    Path("network").write_bytes(network.data)
     Path("off").touch()
     cli("compress", "text", "-m", "network", fails="a network before its export")
     cli("compress", "text", "-m", "off", fails="the file is empty")

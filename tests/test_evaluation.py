@@ -8,14 +8,14 @@ import pytest
 import torch
 from pytorch_msssim import ms_ssim
 
-from fewbits import FewbitsError
+from fewbits import FewbitsError, params
 from fewbits.evaluation import curves, image_baselines, quality
 from fewbits.evaluation.results import ImageBaselines, ImageResult, ImageTest, Model, Quality, Trial
 from fewbits.evaluation.text_baselines import Lossless, baselines, round_trip
 from fewbits.report import tables
 from fewbits.report.findings import Cell, Findings, ImageFindings
 from fewbits.report.verdicts import verdicts
-from tests.samples import DIGITS, PLAYS, noise, opened, photo, saved
+from tests.samples import DIGITS, PLAYS, ROOT, noise, opened, photo, saved
 
 CURVE = [(0.2, 28.0), (0.5, 32.0), (1.0, 35.0), (2.0, 39.0)]
 
@@ -39,21 +39,25 @@ def test_bd_rate():
 )
 def test_the_verdict_says_who_wins(ours, verdict):
     def cell(beta, point):
-        result = ImageResult(Quality(*point, 0, None, 9), None, 0, 0, None)
+        result = ImageResult(Quality(*point, 0, 0, point[1], None, 9), None, 0, 0, None)
         return Cell(
-            "", beta, 1, ImageTest(Model("", 9, []), {"test": result, "validation": result})
+            "", beta, 1, ImageTest(Model("", 9, True, []), {"test": result, "validation": result})
         )
 
     cells = [cell(1 / point[0], point) for point in ours]
-    jpeg = {"test": [Trial("jpeg", "", 1, Quality(*point, 0, None, 9)) for point in CURVE]}
-    branch = ImageFindings("photos", None, cells, ImageBaselines(None, jpeg))
+    jpeg = {
+        "test": [Trial("jpeg", "", 1, Quality(*point, 0, 0, point[1], None, 9)) for point in CURVE]
+    }
+    branch = ImageFindings(
+        "photos", params.load(ROOT / "params.yaml").photos, cells, ImageBaselines(None, {}, jpeg)
+    )
     (line,) = verdicts(Findings(None, None, [branch]))
     assert re.search(verdict, line)
 
 
 def test_a_curve_is_outdone_only_on_both_counts():
-    assert curves.outdone([(0.6, 10.0)], CURVE, 1) and not curves.outdone(CURVE, CURVE, 1)
-    assert not curves.outdone([(0.1, 10.0), (9.0, 50.0)], CURVE, 1)
+    assert curves.excess([(0.6, 10.0)], CURVE) == pytest.approx(200)
+    assert curves.excess(CURVE, CURVE) is curves.excess([(0.1, 10.0), (9.0, 50.0)], CURVE) is None
 
 
 def test_payback():
@@ -83,13 +87,17 @@ def test_ms_ssim_agrees_with_another_implementation(level):
     original = photo(192, 256)[None]  # Its sides stay even, where the two would pad differently.
     decoded = np.asarray(opened(saved(original[0], "JPEG", quality=level)))[None]
     pair = (torch.tensor(x).permute(0, 3, 1, 2).double() for x in (original, decoded))
-    assert quality.ms_ssim(original, decoded) == pytest.approx(ms_ssim(*pair).item(), abs=1e-4)
+    assert quality.judge(original, quality.Trip(b"", decoded)).ms_ssim == pytest.approx(
+        ms_ssim(*pair).item(), abs=1e-4
+    )
 
 
 def test_ms_ssim_of_two_flat_greys_is_their_luminance_term():
     dark, light = (np.full((1, 200, 200, 1), level, np.uint8) for level in (51, 102))
     expected = ((2 * 0.2 * 0.4 + 1e-4) / (0.2**2 + 0.4**2 + 1e-4)) ** 0.1333
-    assert quality.ms_ssim(dark, light) == pytest.approx(expected, abs=1e-3)
+    assert quality.judge(dark, quality.Trip(b"", light)).ms_ssim == pytest.approx(
+        expected, abs=1e-3
+    )
 
 
 def test_a_mosaic_gives_its_images_back():

@@ -8,7 +8,7 @@ import pytest
 
 import fewbits
 from fewbits import FewbitsError, FormatError
-from fewbits.evaluation import latents
+from fewbits.evaluation import images
 from fewbits.formats import fields
 from fewbits.formats.coding import Options
 from fewbits.formats.header import Header
@@ -17,7 +17,7 @@ from fewbits.image.codec import tiles
 from fewbits.image.codec.description import Description
 from fewbits.image.codec.latents import LATENTS
 from fewbits.image.codec.tiles import TiledVAE
-from fewbits.image.exact.prior import LatentCoder, strips
+from fewbits.image.exact.prior import LatentCoder
 from fewbits.pictures import distortion
 from fewbits.pictures.picture import MAX_PROFILE, Picture
 from tests.samples import DIGITS, GOLDEN, ROOT, noise, opened, photo, saved
@@ -54,9 +54,7 @@ def test_the_real_rate_is_within_a_percent_of_the_estimate(codec):
         sample(codec, 256, 256) if codec.model.part(TiledVAE).vae.channels == 3 else DIGITS[:300]
     )
     _, payloads, z = codec.unpack(codec.compress_array(pixels))
-    assert 8 * len(payloads[0]) == pytest.approx(
-        latents.bits(codec.model.part(TiledVAE), z).sum(), rel=0.01
-    )
+    assert 8 * len(payloads[0]) == pytest.approx(images.estimate(codec.model, z).sum(), rel=0.01)
 
 
 def test_tiles_leave_no_seams(codec, monkeypatch):
@@ -125,7 +123,9 @@ def test_a_grey_model_refuses_colour(digit_codec):
 
 @pytest.mark.parametrize(("side", "message"), [(60000, "limit"), (8000, "can hold")])
 def test_a_false_size_is_refused_before_decoding(photo_codec, side, message):
-    rows = strips(photo_codec.model.part(TiledVAE).latent_shape(1, side, side))
+    rows = photo_codec.model.part(LatentCoder).strips(
+        photo_codec.model.part(TiledVAE).latent_shape(1, side, side)
+    )
     header = Header(BY_NAME["latents"], photo_codec.model.id).pack()
     body = Description(1, side, side, 3).pack() + fields.sized(b"a") * len(rows) + bytes(4)
     with pytest.raises(FormatError, match=message):

@@ -10,14 +10,8 @@ DEFAULTS = (ROOT / "params.yaml").read_text()
     ("old", "new", "message"),
     [
         ("hidden:", "hiden:", "text.model.hiden is not a known key"),
-        ("cell: lstm", "cell: rnn", "text.model.cell is 'rnn'"),
         ("layers: 1", "layers: yes", "text.model.layers is True"),
         ("layers: 1", "layers: 1.5", "text.model.layers is 1.5"),
-        (
-            "layers: 1\n    hidden: 192",
-            "layers: 3\n    hidden: 2048",
-            "84,.* weights, and the limit",
-        ),
         ("learning_rate: 0.01", "learning_rate: 0,01", "text.train.learning_rate is '0,01'"),
         ("learning_rate: 0.01", "learning_rate: .nan", "text.train.learning_rate is nan"),
         ("z_channels: [96]", "z_channels: [96, 96]", "photos.z_channels .* twice"),

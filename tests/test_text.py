@@ -6,20 +6,20 @@ import pytest
 import torch
 
 import fewbits
-from fewbits import FewbitsError, FormatError, ModelError
+from fewbits import FewbitsError, FormatError, ModelError, weights
 from fewbits.coding.stream import Streams
 from fewbits.formats import fields
 from fewbits.formats.coding import coding_of
 from fewbits.formats.header import Header
 from fewbits.formats.methods import BY_NAME
 from fewbits.modelfile import ModelFile
+from fewbits.text import networks
 from fewbits.text.codec import alone, blocks, messages, mixed
 from fewbits.text.codec.api import TextCodec
 from fewbits.text.codec.blockwise import writable
 from fewbits.text.exact import mixer, rnn
 from fewbits.text.exact.predictor import Table
 from fewbits.text.export import exact_twin
-from fewbits.text.networks.rnn import CharRNN
 from tests.samples import GOLDEN, PLAYS, PROSE, noise
 
 each_method = pytest.mark.parametrize("coder", [None, "range", "huffman", "shannon"])
@@ -93,12 +93,15 @@ def test_a_symbol_of_probability_1e_minus_30(text_codec):
 @torch.no_grad()
 def test_the_integer_network_follows_the_float_one(cell, layers):
     torch.manual_seed(0)
-    network, text = CharRNN(cell, layers, hidden=37, embedding=9), PLAYS[:1000]
+    config = {"cell": cell, "layers": layers, "hidden": 37, "embedding": 9}
+    network, text = networks.build(config), PLAYS[:1000]
     network.output.weight *= 8  # Without confident predictions, any two networks would agree.
     tokens = torch.tensor(list(b"\n" + text))[:, None]
-    logits = network(tokens[:-1])[0].log_softmax(-1)
+    logits = network(tokens[:-1], None)[0].log_softmax(-1)
     expected = -logits.gather(2, tokens[1:, None]).flatten().numpy() / np.log(2)
-    found = alone.information(exact_twin(network.to_file()), text)
+    found = alone.information(
+        exact_twin(ModelFile.build("text", config, weights.arrays(network))), text
+    )
     assert expected.std() > 0.5
     assert np.abs(found - expected).mean() < 0.03
 

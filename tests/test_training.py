@@ -4,7 +4,7 @@ from fewbits import FewbitsError, params
 from fewbits.image import training as image
 from fewbits.image.splitting import split as split_images
 from fewbits.text import training as text
-from fewbits.text.networks.rnn import CharRNN
+from fewbits.text.networks.rnn import LSTM
 from fewbits.text.splitting import split as split_text
 from fewbits.training import checkpoint
 from tests.samples import PLAYS, ROOT
@@ -95,7 +95,7 @@ def test_an_unknown_transform_is_named(train_digits):
 
 
 def test_weights_that_move_as_under_cudnn_are_still_saved(train_text, interrupt, monkeypatch):
-    setting, forward = "text.train.weight_dropout=0.2", CharRNN.forward
+    setting, forward = "text.train.weight_dropout=0.2", LSTM.forward
     still = train_text(setting)[0]
 
     def move_and_forward(network, *arguments):
@@ -103,6 +103,18 @@ def test_weights_that_move_as_under_cudnn_are_still_saved(train_text, interrupt,
             weight.data = weight.data.clone()
         return forward(network, *arguments)
 
-    monkeypatch.setattr(CharRNN, "forward", move_and_forward)
+    monkeypatch.setattr(LSTM, "forward", move_and_forward)
     interrupt(lambda: train_text(setting))
     assert still.id == train_text(setting)[0].id
+
+
+def test_a_network_too_large_for_a_file_is_refused_before_training(train_text):
+    with pytest.raises(FewbitsError, match=r"84,.* weights, and the limit"):
+        train_text("text.model.hidden=2048", "text.model.layers=3")
+
+
+def test_an_unknown_network_or_loss_is_named(train_text, train_digits):
+    with pytest.raises(FewbitsError, match="cell is 'rnn'; use one of lstm, gru"):
+        train_text("text.model.cell=rnn")
+    with pytest.raises(FewbitsError, match="loss is 'l7'; use one of mse"):
+        train_digits("digits.train.loss=l7")

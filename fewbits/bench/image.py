@@ -11,10 +11,10 @@ from fewbits.errors import FewbitsError
 from fewbits.evaluation import curves, image_baselines, quality
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.results import Trial
-from fewbits.image.codec.api import ImageCodec
+from fewbits.image.limits import DEFAULT_LOSS
 from fewbits.modelfile import ModelFile
 from fewbits.report import tables
-from fewbits.report.rows import trial_row
+from fewbits.report.rows import measure_of, trial_row
 
 _MAX_PIXELS = 100_000_000
 _LEVELS = -1024, -512, 0, 512, 1024
@@ -23,21 +23,23 @@ _LEVELS = -1024, -512, 0, 512, 1024
 def compare(model: ModelFile, paths: Sequence[Path], training: Path | None) -> Outcome:
     if training:
         raise FewbitsError("--train is for text models; leave it out")
-    codec, files, pixels = ImageCodec(model, keep_model=False), [], 0
+    loss, files, pixels = model.config.get("loss", DEFAULT_LOSS), [], 0
     for _, stack in read_each(list(filter(is_image_file, files_in(paths))), "Reading"):
         files.append(stack)
         if (pixels := pixels + stack[..., 0].size) > _MAX_PIXELS:
             raise FewbitsError(f"bench takes up to {_MAX_PIXELS:,} pixels; give fewer images")
     if not files:
         raise FewbitsError("there are no images to compare on; check the paths")
-    codec.decompress_array(codec.compress_array(files[0][:1, :16, :16]))  # Loading is not timed.
+    quality.round_trip(as_lossy(model), files[0][:1, :16, :16])  # Loading is not timed.
     ours = [
-        Trial("fewbits", "gain", n, quality.measure(as_lossy(codec, level=n), files, timed=True))
+        Trial(
+            "fewbits", "gain", n, quality.measure(as_lossy(model, level=n), files, loss, timed=True)
+        )
         for n in tqdm(_LEVELS, leave=False, disable=None)
     ]
-    theirs = list(tqdm(image_baselines.trials(files, timed=True), leave=False, disable=None))
+    theirs = list(tqdm(image_baselines.trials(files, loss, timed=True), leave=False, disable=None))
     rows = [trial_row(trial) for trial in ours + theirs]
-    heading = "BD-rate, with the model at a range of gains (negative is better):"
+    heading = f"BD-rate at equal {measure_of(loss)}, over the model's gains (negative is better):"
     lines = [tables.to_text(rows), "", heading]
     for name, points in curves.by_method(theirs).items():
         rate = curves.bd_rate(curves.points(trial.result for trial in ours), points)

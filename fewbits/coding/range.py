@@ -13,7 +13,7 @@ from fewbits.coding.stream import (
     Streams,
     move_bits,
 )
-from fewbits.kernels.jit import inline, kernel
+from fewbits.kernels.jit import inline, int64, kernel
 
 TOP = 1 << 56
 BOTTOM = 1 << 48  # the range never stays below this, which bounds the rounding loss by 2^-16
@@ -102,3 +102,10 @@ def code_share(stream: Stream, start: int, end: int, total_bits: int) -> None:
     """Codes the symbol that has [start, end) of 2^total_bits. A decoder must have found it."""
     unit = stream.state[RANGE] >> total_bits
     narrow(stream, unit * start, unit * (end - start))
+
+
+@kernel
+def code_bits(stream: Stream, chances: np.ndarray, bits: np.ndarray) -> None:
+    """Many at once, for a caller in Python. A decoder fills `bits`."""
+    for i in range(len(bits)):
+        bits[i] = code_bit(stream, int64(chances[i]), int64(bits[i]))

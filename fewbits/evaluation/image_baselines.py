@@ -1,8 +1,9 @@
-"""Classical image codecs, each at the settings that give it the most PSNR for its bits."""
+"""Classical image codecs, each at the settings that give it the most quality for its bits."""
 
 import bisect
 import functools
 import io
+import itertools
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,9 +13,10 @@ import numpy as np
 from PIL import Image
 
 from fewbits.errors import FewbitsError
-from fewbits.evaluation.curves import PHOTO_RANGE, PLAIN_JPEG, bd_rate, points
+from fewbits.evaluation.curves import FULL_RANGE, PHOTO_RANGE, PLAIN_JPEG, Point, bd_rate, points
 from fewbits.evaluation.quality import Lossy, measure
 from fewbits.evaluation.results import Trial
+from fewbits.image.limits import DEFAULT_LOSS
 from fewbits.pictures.distortion import mean_squared_error
 from fewbits.system.parallel import ordered_map, thread_count
 
@@ -45,7 +47,12 @@ def _jpeg2000(quality: int) -> dict[str, Any]:
 
 
 _JPEG_QUALITIES = 1, 5, 12, 25, 45, 65, 80, 92
-_TUNED_AVIF = _with(subsampling="4:4:4", advanced={"tune": "psnr"})
+_AVIF_SETTINGS = {
+    "tuned": _with(subsampling="4:4:4", advanced={"tune": "psnr"}),
+    "default": _with(),
+    "tuned for SSIM": _with(subsampling="4:4:4", advanced={"tune": "ssim"}),
+    "4:4:4, for SSIM": _with(subsampling="4:4:4"),
+}
 FORMATS = {
     PLAIN_JPEG: Format("JPEG", _JPEG_QUALITIES, {"default": _with()}),
     "jpeg": Format(
@@ -53,9 +60,7 @@ FORMATS = {
     ),
     "jpeg2000": Format("JPEG2000", (0, 20, 40, 55, 70, 85), {"lossy": _jpeg2000}),
     "webp": Format("WEBP", (0, 8, 30, 60, 80, 92), {"method 6": _with(method=6)}, 16383),
-    "avif": Format(
-        "AVIF", (0, 15, 32, 48, 62, 78), {"tuned": _TUNED_AVIF, "default": _with()}, 16384
-    ),
+    "avif": Format("AVIF", (0, 15, 32, 48, 62, 78), _AVIF_SETTINGS, 16384),
 }
 
 
@@ -128,12 +133,16 @@ def at_size(format: Format, images: np.ndarray, size: int) -> tuple[int, np.ndar
     setting that comes nearest, or if they all come within a tenth, under the best."""
 
     def attempt(setting: str) -> tuple[int, np.ndarray]:
-        def length(quality: int) -> int:
-            return len(lossy_codec(format, setting, quality).compress(images))
+        @functools.cache
+        def encode(quality: int) -> bytes:
+            return lossy_codec(format, setting, quality).compress(images)
 
-        codec = lossy_codec(format, setting, bisect.bisect_left(range(100), size, key=length))
-        coded = codec.compress(images)
-        return len(coded), codec.decompress(coded, images.shape)
+        too_large = len(encode(0)) >= size  # as it is for digits, which then need no search
+        quality = (
+            0 if too_large else bisect.bisect_left(range(100), size, key=lambda q: len(encode(q)))
+        )
+        decoded = lossy_codec(format, setting, quality).decompress(encode(quality), images.shape)
+        return len(encode(quality)), decoded
 
     return min(
         map(attempt, format.settings),
@@ -155,29 +164,43 @@ def mean_image(training: Sequence[np.ndarray]) -> Lossy:
 
 
 def trials(
-    files: Sequence[np.ndarray], timed: bool = False, names: Collection[str] = (*FORMATS, *LOSSLESS)
+    files: Sequence[np.ndarray],
+    loss: str = DEFAULT_LOSS,
+    timed: bool = False,
+    names: Collection[str] = (*FORMATS, *LOSSLESS),
 ) -> Iterator[Trial]:
     """Each lossy format at each quality, and each lossless format."""
-    for name in names:
+
+    def best(name: str) -> list[Trial]:
         if name in LOSSLESS:
-            result = measure(LOSSLESS[name], files, timed)
+            result = measure(LOSSLESS[name], files, loss, timed)
             if result.mse:
                 raise FewbitsError(f"{name} did not decode to its input; please report this")
-            yield Trial(name, "lossless", None, result)
-        elif fits(FORMATS[name], files):
-            tried = (curve(name, setting, files, timed) for setting in FORMATS[name].settings)
-            yield from functools.reduce(_better, tried)
+            return [Trial(name, "lossless", None, result)]
+        tried = (curve(name, each, files, loss, timed) for each in settings_for(name, loss))
+        within = PHOTO_RANGE if loss == DEFAULT_LOSS else FULL_RANGE
+        return functools.reduce(functools.partial(_better, within), tried)
+
+    able = [name for name in names if name in LOSSLESS or fits(FORMATS[name], files)]
+    return itertools.chain.from_iterable(ordered_map(best, able, 1 if timed else 2))
 
 
-def curve(name: str, setting: str, files: Sequence[np.ndarray], timed: bool) -> list[Trial]:
+def settings_for(name: str, loss: str) -> list[str]:
+    """Those that are tuned for SSIM cannot win on squared error."""
+    return [each for each in FORMATS[name].settings if loss != DEFAULT_LOSS or "SSIM" not in each]
+
+
+def curve(
+    name: str, setting: str, files: Sequence[np.ndarray], loss: str, timed: bool
+) -> list[Trial]:
     def trial(quality: int) -> Trial:
         codec = lossy_codec(FORMATS[name], setting, quality)
-        return Trial(name, setting, quality, measure(codec, files, timed))
+        return Trial(name, setting, quality, measure(codec, files, loss, timed))
 
     return list(ordered_map(trial, FORMATS[name].qualities, 1 if timed else 4))
 
 
-def _better(first: list[Trial], second: list[Trial]) -> list[Trial]:
-    """At the qualities of photographs, if both reach those."""
+def _better(within: Point, first: list[Trial], second: list[Trial]) -> list[Trial]:
+    """Within this range of quality, if both reach it."""
     one, other = (points(trial.result for trial in curve) for curve in (first, second))
-    return second if (bd_rate(one, other, PHOTO_RANGE) or bd_rate(one, other) or 0) > 0 else first
+    return second if (bd_rate(one, other, within) or bd_rate(one, other) or 0) > 0 else first

@@ -7,13 +7,14 @@ from dataclasses import astuple
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+import torch
+from torch import Tensor
 
 from fewbits.evaluation.results import Quality
+from fewbits.image import losses
+from fewbits.image.limits import DEFAULT_LOSS
+from fewbits.image.losses import to_tensor
 from fewbits.pictures import distortion
-
-_SCALE_WEIGHTS = 0.0448, 0.2856, 0.3001, 0.2363, 0.1333  # Wang, Simoncelli and Bovik, 2003
-_MIN_SIDE = 11 << 4
 
 
 class Lossy(NamedTuple):
@@ -34,8 +35,8 @@ def batches(images: Sequence[np.ndarray], one_stream: bool) -> list[np.ndarray]:
 class Trip(NamedTuple):
     coded: bytes
     decoded: np.ndarray
-    encode_seconds: float
-    decode_seconds: float
+    encode_seconds: float = 0
+    decode_seconds: float = 0
 
 
 def round_trip(codec: Lossy, pixels: np.ndarray) -> Trip:
@@ -46,55 +47,42 @@ def round_trip(codec: Lossy, pixels: np.ndarray) -> Trip:
     return Trip(coded, decoded, middle - start, time.perf_counter() - middle)
 
 
-def judge(pixels: np.ndarray, trip: Trip, timed: bool = False) -> Quality:
+@torch.no_grad()
+def judge(pixels: np.ndarray, trip: Trip, loss: str = DEFAULT_LOSS, timed: bool = False) -> Quality:
     """Of one file."""
+
+    def mean(function: Callable[[Tensor, Tensor], Tensor], channels: Sequence[slice]) -> float:
+        pairs = ((to_tensor(x[..., each]) for x in (trip.decoded, pixels)) for each in channels)
+        return float(np.mean([function(*pair).mean() for pair in pairs]))
+
     mse, size = distortion.mean_squared_error(pixels, trip.decoded), len(trip.coded)
+    chosen = mse
+    if loss != DEFAULT_LOSS:
+        chosen = mean(losses.loss_named(loss).distortion, [slice(None)]) / pixels[0].size
+    similarity = None
+    if min(pixels.shape[1:3]) >= losses.MS_SSIM_SIDE:  # A channel at a time needs less memory.
+        similarity = mean(losses.ms_ssim, [slice(c, c + 1) for c in range(pixels.shape[3])])
     times = [round(1e3 * trip.encode_seconds), round(1e3 * trip.decode_seconds)] * timed
-    rate, similarity = 8 * size / pixels[..., 0].size, ms_ssim(pixels, trip.decoded)
-    return Quality(rate, distortion.decibels(mse), mse, similarity, size, *times)
+    rate, psnr = 8 * size / pixels[..., 0].size, distortion.decibels(mse)
+    return Quality(rate, psnr, mse, chosen, distortion.decibels(chosen), similarity, size, *times)
 
 
-def average(results: Sequence[Quality], files: Sequence[np.ndarray]) -> Quality:
-    """Each file's figures count as often as it has images. So photographs average their PSNRs, and
-    one stream has the PSNR of its mean error."""
+def average(results: Sequence[Quality], files: Sequence[np.ndarray], loss: str) -> Quality:
+    """Each file's figures count as often as it has images. As is usual in papers, photographs
+    average their PSNRs, and any other loss is averaged before it is put in dB."""
     rows = np.array([astuple(result) for result in results], float)  # None becomes NaN.
-    bpp, psnr, mse, similarity = np.average(rows[:, :4], 0, list(map(len, files))).tolist()
-    times = [round(each) for each in rows[:, 5:].mean(0).tolist() if not math.isnan(each)]
-    size = sum(result.bytes for result in results)
-    return Quality(bpp, psnr, mse, None if math.isnan(similarity) else similarity, size, *times)
-
-
-def measure(codec: Lossy, files: Sequence[np.ndarray], timed: bool = False) -> Quality:
-    return average([judge(pixels, round_trip(codec, pixels), timed) for pixels in files], files)
-
-
-def ms_ssim(original: np.ndarray, decoded: np.ndarray) -> float | None:
-    """Multi-scale SSIM, averaged over the channels. None for images too small for five scales."""
-    if min(original.shape[1:3]) < _MIN_SIDE:
-        return None
-    pairs = zip(
-        *(np.moveaxis(x, 3, 1).reshape(-1, *x.shape[1:3]) for x in (original, decoded)), strict=True
-    )
-    return float(
-        np.mean([_plane_ms_ssim(a / np.float32(255), b / np.float32(255)) for a, b in pairs])
+    means = np.average(rows[:, :6], 0, list(map(len, files))).tolist()
+    bpp, psnr, mse, chosen, _, similarity = means
+    return Quality(
+        *(bpp, psnr, mse, chosen, psnr if loss == DEFAULT_LOSS else distortion.decibels(chosen)),
+        None if math.isnan(similarity) else similarity,
+        sum(result.bytes for result in results),
+        *(round(each) for each in rows[:, 7:].mean(0).tolist() if not math.isnan(each)),
     )
 
 
-def _plane_ms_ssim(a: np.ndarray, b: np.ndarray) -> float:
-    def blur(plane: np.ndarray) -> np.ndarray:
-        return np.asarray(gaussian_filter(plane, 1.5, radius=5)[5:-5, 5:-5])
-
-    def halve(plane: np.ndarray) -> np.ndarray:
-        rows = plane[:-1:2] + plane[1::2]
-        return np.asarray((rows[:, :-1:2] + rows[:, 1::2]) / 4)
-
-    score = 1.0
-    for weight in _SCALE_WEIGHTS:
-        mean_a, mean_b = blur(a), blur(b)
-        product, squares = mean_a * mean_b, mean_a**2 + mean_b**2
-        term = (2 * (blur(a * b) - product) + 0.03**2) / (blur(a * a + b * b) - squares + 0.03**2)
-        if weight == _SCALE_WEIGHTS[-1]:
-            term *= (2 * product + 0.01**2) / (squares + 0.01**2)
-        score *= max(float(term.mean()), 0) ** weight
-        a, b = halve(a), halve(b)
-    return score
+def measure(
+    codec: Lossy, files: Sequence[np.ndarray], loss: str = DEFAULT_LOSS, timed: bool = False
+) -> Quality:
+    results = [judge(pixels, round_trip(codec, pixels), loss, timed) for pixels in files]
+    return average(results, files, loss)

@@ -1,5 +1,7 @@
 """What the stages measure, as it travels to the report."""
 
+import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fewbits.data.parts import DataSet
@@ -7,9 +9,23 @@ from fewbits.training.history import History
 
 
 @dataclass(frozen=True)
+class Fingerprint:
+    """Tells one test set from another, and nothing of what it holds."""
+
+    sha256: str
+    count: int  # of bytes or images
+
+    @classmethod
+    def of(cls, pieces: Iterable[bytes], count: int) -> "Fingerprint":
+        digests = b"".join(hashlib.sha256(piece).digest() for piece in pieces)
+        return cls(hashlib.sha256(digests).hexdigest(), count)
+
+
+@dataclass(frozen=True)
 class Model:
     id: str
     bytes: int
+    portable: bool
     history: History
 
 
@@ -41,6 +57,7 @@ class TextTest:
 @dataclass(frozen=True)
 class TextBaselines:
     data: DataSet
+    tested: dict[str, Fingerprint]
     sizes: list[TextSize]
 
 
@@ -51,6 +68,8 @@ class Quality:
     bpp: float
     psnr: float
     mse: float
+    distortion: float  # for each sample, under the loss that was chosen
+    score: float  # that in dB: for squared error, the PSNR
     ms_ssim: float | None  # None if the images are too small for it
     bytes: int
     encode_ms: int | None = None  # for a file, if it was timed
@@ -70,6 +89,7 @@ class Trial:
 @dataclass(frozen=True)
 class ImageBaselines:
     data: DataSet
+    tested: dict[str, Fingerprint]
     splits: dict[str, list[Trial]]
 
 

@@ -5,12 +5,14 @@ from typing import cast
 
 import numpy as np
 
+from fewbits.errors import FewbitsError
 from fewbits.evaluation import information
 from fewbits.evaluation.results import Corpus, TextSize
 from fewbits.evaluation.text_baselines import PLAIN, Lossless, round_trip
 from fewbits.formats import methods
 from fewbits.formats.codec import supported_by
 from fewbits.formats.coding import Options, coding_of
+from fewbits.modelfile import ModelFile
 from fewbits.system.parallel import ordered_map
 from fewbits.text.codec import alone
 from fewbits.text.codec.api import TextCodec
@@ -33,20 +35,35 @@ def modes(codec: TextCodec) -> dict[str, Lossless]:
     }
 
 
-def measure(codec: TextCodec, corpus: str, data: bytes) -> Corpus:
-    """As in the course, the three coders' sizes are of bare payloads."""
-    codecs = modes(codec)
+def _code_exactly(model: ModelFile, data: bytes) -> tuple[dict[str, bytes], np.ndarray]:
+    """As in the course, the three coders give bare payloads."""
+    codecs = modes(TextCodec(model, keep_model=False))
     for name, method in methods.CODERS.items():
         coding = cast(Blockwise, coding_of(method))
         codecs[name] = Lossless(
-            functools.partial(coding.encode_payload, codec.model),
-            functools.partial(coding.decode_payload, codec.model, size=len(data)),
+            functools.partial(coding.encode_payload, model),
+            functools.partial(coding.decode_payload, model, size=len(data)),
         )
     trips = ordered_map(lambda name: round_trip(name, codecs[name], data).coded, codecs)
-    coded = dict(zip(codecs, trips, strict=True))
+    return dict(zip(codecs, trips, strict=True)), alone.information(model, data)
+
+
+def _code_in_floats(model: ModelFile, data: bytes) -> tuple[dict[str, bytes], np.ndarray]:
+    """All are bare payloads, as there is no file."""
+    from fewbits.text.codec import floating  # Only this needs PyTorch.
+
+    coded = floating.encode(model, data)
+    if set(floating.decode(model, coded, len(data)).values()) != {data}:
+        raise FewbitsError("the network did not decode its own bytes; it must not be random")
+    return {"mixed": coded["mixed"], "fast": coded["range"]} | coded, floating.information(
+        model, data
+    )
+
+
+def measure(model: ModelFile, corpus: str, data: bytes) -> Corpus:
+    coded, bits = (_code_exactly if model.portable else _code_in_floats)(model, data)
     for name in ("gzip", "bzip2"):
         coded[f"huffman+{name}"] = round_trip(name, PLAIN[name](), coded["huffman"]).coded
-    bits = alone.information(codec.model, data)
     sizes = {name: len(each) for name, each in coded.items()} | {
         "information": float(bits.sum() / 8)
     }

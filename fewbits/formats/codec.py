@@ -14,12 +14,20 @@ from fewbits.system.transfer import Sink, Source
 
 
 def supported_by(model: ModelFile) -> list[Method]:
-    return [method for method in METHODS if method.suits(model.kind, model.tensors)]
+    return [
+        method for method in METHODS if model.portable and method.suits(model.kind, model.tensors)
+    ]
 
 
 def codec_for(model: ModelFile, keep_model: bool = True) -> "Codec":
     if model.kind not in methods.KINDS:
         raise ModelError(f"the model's kind is {model.kind!r}, which is unknown; upgrade fewbits")
+    if not model.portable:
+        raise ModelError(
+            "this model is not portable: its probabilities come from a float network, which gives "
+            "others on another machine, so its files would not open there. It serves to test an "
+            "idea in the pipeline; to compress, train a network and a prior that have exact twins"
+        )
     if not any(method.needs for method in supported_by(model)):
         raise ModelError(
             "this is a network before its export; use the model.safetensors that lies beside it"

@@ -14,6 +14,8 @@ Tensors = Mapping[str, np.ndarray]
 
 def export(network: ModelFile) -> ModelFile:
     """Matrices are stored as float16. The coder uses only the integers under "coder."."""
+    if "prior.cdf" not in network.tensors:
+        return network.as_float_only()
     weights = dict(network.tensors)
     prior = {
         n.removeprefix("prior."): each for n, each in weights.items() if n.startswith("prior.")

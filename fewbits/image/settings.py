@@ -26,6 +26,7 @@ class ImageModel(Section):
 
 
 class ImageTrain(Train):
+    loss: str
     crop: Annotated[Whole, Field(ge=16, le=512)]
     rate_spread: Annotated[Real, Field(ge=0, le=2)]
 

@@ -8,8 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from fewbits import weights
 from fewbits.data.parts import TRAIN, VALIDATION, Parts
-from fewbits.image.networks.vae import VAE, to_tensor
+from fewbits.image.limits import DEFAULT_LOSS
+from fewbits.image.losses import loss_named, to_tensor
+from fewbits.image.networks.vae import VAE
 from fewbits.image.settings import Images
 from fewbits.modelfile import ModelFile
 from fewbits.settings import Run
@@ -32,7 +35,10 @@ class ImageTask:
         usual = np.median([image.shape[:2] for image in self.images], axis=0)
         self.height, self.width = np.minimum(usual, params.train.crop).astype(int).tolist()
         cell = {"channels": self.channels, "z_channels": z_channels, "beta": float(beta)}
-        self.vae = VAE(params.model.model_dump() | cell)
+        loss_named(params.train.loss)  # An unknown one is refused before any work.
+        loss = {} if params.train.loss == DEFAULT_LOSS else {"loss": params.train.loss}
+        self.vae = VAE(params.model.model_dump() | cell | loss)
+        weights.check_count(self.vae)
         self.module: nn.Module = self.vae
         self.identity: object = (
             parts.data,
@@ -69,7 +75,7 @@ class ImageTask:
     def adam_share(self, name: str, parameter: Tensor) -> float | None:
         if "linear_" in name:  # These start near their best, and an error in them is costly.
             return 0.08
-        return None if name.endswith("weight") else 0.5
+        return None if name.endswith("weight") and parameter.ndim > 1 else 0.5
 
     def losses(
         self, rng: np.random.Generator, device: torch.device, done: float
@@ -87,9 +93,10 @@ class ImageTask:
     def validate(self, device: torch.device) -> Validation:
         x = self.validation.to(device)
         distortion, rate = self.vae.loss(x, torch.ones((), device=device), rounded=True)
+        mean = distortion.sum() / x.numel() / loss_named(self.train.loss).weight
         figures = {
             "estimated_bpp": rate.mean().item() / (self.height * self.width),
-            "psnr": -10 * (distortion.sum() / x.numel() + 1e-10).log10().item(),
+            f"{self.train.loss} in dB": -10 * (mean + 1e-10).log10().item(),
         }
         return Validation(self._per_pixel(distortion, rate).item(), figures)
 

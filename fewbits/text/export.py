@@ -12,6 +12,7 @@ from fewbits.modelfile import ModelFile
 from fewbits.text.codec import mixed
 from fewbits.text.codec.blockwise import writable
 from fewbits.text.exact import mixer, rnn
+from fewbits.text.limits import GATES
 
 _PRACTICE_BYTES = 1 << 16
 _LESSON = 1 << 13
@@ -19,13 +20,20 @@ _LESSON = 1 << 13
 
 def export(network: ModelFile, parts: Parts) -> ModelFile:
     """The mixer's starting weights learn from validation text how far to trust the network."""
-    twin, stored = exact_twin(network), mixer.untrained_tensors()
+    if network.config["cell"] in GATES:
+        model, practise = exact_twin(network), _practise
+    else:
+        from fewbits.text.codec import floating  # Only this needs PyTorch.
+
+        model, practise = network.as_float_only(), floating.practise
+    stored = mixer.untrained_tensors()
     for lesson in _lessons(parts.text(VALIDATION, _PRACTICE_BYTES)):
-        unwritten = Streams.for_writing([0])
-        stored |= mixer.learned_tensors(
-            mixed.code_lanes(rnn.start(twin, 1), stored, writable(lesson), unwritten)
-        )
-    return ModelFile.build(twin.kind, twin.config, {**twin.tensors, **stored})
+        stored |= mixer.learned_tensors(practise(model, stored, writable(lesson)))
+    return ModelFile.build(model.kind, model.config, {**model.tensors, **stored})
+
+
+def _practise(model: ModelFile, stored: Mapping[str, np.ndarray], text: np.ndarray) -> mixer.Mixer:
+    return mixed.code_lanes(rnn.start(model, 1), stored, text, Streams.for_writing([0]))
 
 
 def exact_twin(network: ModelFile) -> ModelFile:

@@ -1,33 +1,20 @@
 """The text section of params.yaml."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated
 
-import pydantic
 from pydantic import Field
 
 from fewbits.settings import Branch, Count, Fraction, Real, Section, Train, Whole
-from fewbits.text.limits import GATES, MAX_HIDDEN, MAX_LAYERS, MAX_WEIGHTS
+from fewbits.text.limits import MAX_HIDDEN, MAX_LAYERS
 
 Width = Annotated[Whole, Field(ge=2, le=MAX_HIDDEN)]
 
 
 class TextModel(Section):
-    cell: Literal["lstm", "gru"]
+    cell: str
     layers: Annotated[Count, Field(le=MAX_LAYERS)]
     hidden: Width
     embedding: Width
-
-    @pydantic.model_validator(mode="after")
-    def _fits_in_a_file(self) -> Self:
-        gates = self.hidden * GATES[self.cell]
-        inputs = self.embedding + (2 * self.layers - 1) * self.hidden + 2 * self.layers
-        weights = gates * inputs + 256 * (self.embedding + self.hidden + 1)
-        if weights > MAX_WEIGHTS:
-            raise ValueError(
-                f"it has {weights:,} weights, and the limit is {MAX_WEIGHTS:,}; "
-                "lower hidden or layers"
-            )
-        return self
 
 
 class TextTrain(Train):

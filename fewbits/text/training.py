@@ -3,33 +3,71 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from fewbits import weights
 from fewbits.data.parts import TRAIN, VALIDATION, Parts
+from fewbits.errors import FewbitsError
 from fewbits.modelfile import ModelFile
 from fewbits.settings import Run
-from fewbits.text.networks.rnn import CharRNN
+from fewbits.text import networks
+from fewbits.text.networks.base import TextNetwork
 from fewbits.text.sampling import sample
 from fewbits.text.settings import Text
 from fewbits.training import loop
 from fewbits.training.history import History, Validation
 
 _VALIDATION_BYTES = 1 << 16
-_VALIDATION_LANES = 32
+_VALIDATION_LANES, _VALIDATION_CHUNK = 32, 256
 
 
 def _bits_per_byte(logits: Tensor, targets: Tensor) -> Tensor:
-    return F.cross_entropy(logits.flatten(0, 1), targets.flatten()) / math.log(2)
+    return F.cross_entropy(logits.flatten(0, 1).float(), targets.flatten()) / math.log(2)
+
+
+def _detached(state: Any) -> Any:
+    if isinstance(state, tuple | list):
+        return type(state)(map(_detached, state))
+    return state.detach() if isinstance(state, Tensor) else state
+
+
+def _in_chunks(network: TextNetwork, text: Tensor, length: int) -> Iterator[Tensor]:
+    state = None
+    for chunk in text.split(length):
+        logits, state = network(chunk, state)
+        yield logits
+
+
+@torch.no_grad()
+def _check_causal(network: TextNetwork) -> None:
+    """A network that sees ahead trains to a tiny loss, and then codes nothing well."""
+    text = torch.arange(97, 121).view(-1, 2)
+    whole, stepped = (torch.cat(list(_in_chunks(network.eval(), text, n))) for n in (len(text), 1))
+    if not torch.allclose(whole, stepped, atol=1e-3):
+        raise FewbitsError(
+            "the network predicts otherwise when it gets a byte at a time; it must not see later "
+            "bytes, and its state or window must hold all that it needs of earlier ones"
+        )
 
 
 class TextTask:
     def __init__(self, parts: Parts, params: Text) -> None:
         self.params, self.corpus = params, parts.path(TRAIN)
-        self.network = CharRNN(**params.model.model_dump())
+        self.network = networks.build(params.model.model_dump())
+        self.network.dropout = params.train.dropout
+        self.network.weight_dropout = params.train.weight_dropout
+        weights.check_count(self.network)
+        _check_causal(self.network)
+        self._by_byte = {
+            f"{name}.weight"
+            for name, module in self.network.named_modules()
+            if isinstance(module, nn.Embedding) or name == "output"
+        }
         self.module: nn.Module = self.network
         self.identity: object = (
             parts.data,
@@ -44,7 +82,8 @@ class TextTask:
         self.validation = torch.tensor(held_out[: len(held_out) // lanes * lanes]).view(lanes, -1).T
 
     def adam_share(self, name: str, parameter: Tensor) -> float | None:
-        return None if name.startswith("rnn.weight") else 1.5
+        """Muon suits the hidden matrices, and not those with a row for each byte."""
+        return None if parameter.ndim > 1 and name not in self._by_byte else 1.5
 
     def losses(
         self, rng: np.random.Generator, device: torch.device, done: float
@@ -62,8 +101,8 @@ class TextTask:
         text, state = torch.from_numpy(np.stack(rows, 1)).to(device).long(), None
         for start in range(0, span - 1, train.length):
             chunk = text[start : start + train.length + 1]
-            logits, state = self.network(chunk[:-1], state, train.dropout, train.weight_dropout)
-            state = tuple(s.detach() for s in state) if isinstance(state, tuple) else state.detach()
+            logits, state = self.network(chunk[:-1], state)
+            state = _detached(state)
             yield _bits_per_byte(logits, chunk[1:])
 
     def validate(self, device: torch.device) -> Validation:
@@ -76,7 +115,8 @@ class TextTask:
 
         wanted = self.params.sample
         drawn = sample(feed, wanted.prime.encode(), wanted.length, wanted.temperature, seed=0)
-        loss = _bits_per_byte(self.network(text[:-1])[0], text[1:]).item()
+        logits = torch.cat(list(_in_chunks(self.network, text[:-1], _VALIDATION_CHUNK)))
+        loss = _bits_per_byte(logits, text[1:]).item()
         return Validation(loss, sample=drawn.decode(errors="replace"))
 
 
@@ -86,4 +126,4 @@ def train(
     loop.prepare(run)
     task = TextTask(parts, params)
     history = loop.fit(task, params.train, run, checkpoints)
-    return task.network.to_file(), history
+    return ModelFile.build("text", params.model.model_dump(), weights.arrays(task.network)), history

@@ -67,6 +67,7 @@ def fit(task: Task, train: Train, run: Run, checkpoints: Path | None = None) -> 
     with tqdm(total=train.steps, initial=step, unit="step", leave=False, disable=None) as bar:
         while step < train.steps and _since_best(history) < _PATIENCE:
             seen = []
+            module.train()
             for step in range(step, min(step + interval, train.steps)):  # noqa: B020
                 if step % ROUND == 0:
                     rng = np.random.default_rng([run.seed, step])
@@ -79,6 +80,7 @@ def fit(task: Task, train: Train, run: Run, checkpoints: Path | None = None) -> 
                 _descend(task, loss, optimisers, train.learning_rate * schedule)
                 bar.update()
             step += 1
+            module.eval()
             with torch.no_grad():
                 history.append(Check(step, float(np.mean(seen)), task.validate(device)))
             _finite(history[-1].validation.loss, step)

@@ -34,7 +34,7 @@ class ImageCodec(Codec):
     ) -> bytes:
         """Codes uint8 [images, height, width, 1 or 3] as one file with one header. Each 1024 of
         `level` halve the quantisation step."""
-        from fewbits.image.codec.latents import code_pixels  # Stored pixels need no PyTorch.
+        from fewbits.image.codec.latents import LATENTS  # Stored pixels need no PyTorch.
 
         if abs(level) > MAX_LEVEL:
             raise FewbitsError(f"the level is {level}; keep it within ±{MAX_LEVEL}")
@@ -46,7 +46,7 @@ class ImageCodec(Codec):
             Description(count, height, width, channels, level),
             self.header_for(Options()),
         )
-        return code_pixels(self.model, described, images, effort).pack(header)
+        return LATENTS.code_pixels(self.model, described, images, effort).pack(header)
 
     def decompress_array(self, data: bytes) -> np.ndarray:
         return framing_of(Header.read(io.BytesIO(data))).pixels(self.model, self.unpack(data))

@@ -3,6 +3,8 @@
 import dataclasses
 import functools
 import io
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from fewbits.image.codec.description import MAX_LEVEL, Description
 from fewbits.image.codec.framing import Body, Framed
 from fewbits.image.codec.stored import store
 from fewbits.image.codec.tiles import TiledVAE
-from fewbits.image.exact.prior import LatentCoder, strips
+from fewbits.image.exact.prior import LatentCoder
 from fewbits.image.limits import DEFAULT_EFFORT
 from fewbits.modelfile import ModelFile
 from fewbits.pictures import distortion
@@ -23,18 +25,29 @@ from fewbits.pictures.picture import Picture
 from fewbits.system.parallel import Progress, quietly
 
 
-def code_pixels(
-    model: ModelFile,
-    described: Description,
-    pixels: np.ndarray,
-    effort: int,
-    progress: Progress = quietly,
-) -> Body:
-    z = model.part(TiledVAE).analyse(pixels, described.level, effort, progress)
-    return Body(described, model.part(LatentCoder).encode(z), z)
+class Coder(Protocol):
+    def strips(self, shape: Sequence[int]) -> list[slice]: ...
+
+    def encode(self, z: np.ndarray) -> list[bytes]: ...
+
+    def decode(self, payloads: Sequence[bytes], shape: Sequence[int]) -> np.ndarray: ...
 
 
+@dataclasses.dataclass(frozen=True)
 class Latents(Framed):
+    coder: Callable[[ModelFile], Coder]
+
+    def code_pixels(
+        self,
+        model: ModelFile,
+        described: Description,
+        pixels: np.ndarray,
+        effort: int,
+        progress: Progress = quietly,
+    ) -> Body:
+        z = model.part(TiledVAE).analyse(pixels, described.level, effort, progress)
+        return Body(described, model.part(self.coder).encode(z), z)
+
     def compress(
         self,
         model: ModelFile,
@@ -49,7 +62,9 @@ class Latents(Framed):
 
         @functools.cache
         def encode(level: int) -> bytes:
-            lossy = code_pixels(model, described.at(level), pixels, effort, progress).pack(header)
+            lossy = self.code_pixels(model, described.at(level), pixels, effort, progress).pack(
+                header
+            )
             # Icons and flat drawings can be smaller with no loss at all.
             return min(store(exact, described, picture.pixels, len(lossy)) or lossy, lossy, key=len)
 
@@ -69,10 +84,10 @@ class Latents(Framed):
             raise
 
     def payload_count(self, model: ModelFile, described: Description) -> int:
-        return len(strips(_latent_shape(model, described)))
+        return len(model.part(self.coder).strips(_latent_shape(model, described)))
 
     def values(self, model: ModelFile, described: Description, payloads: list[bytes]) -> np.ndarray:
-        return model.part(LatentCoder).decode(payloads, _latent_shape(model, described))
+        return model.part(self.coder).decode(payloads, _latent_shape(model, described))
 
     def pixels(self, model: ModelFile, body: Body) -> np.ndarray:
         described = body.description
@@ -86,4 +101,4 @@ def _latent_shape(model: ModelFile, described: Description) -> tuple[int, ...]:
     return tiled.latent_shape(*described.shape[:3])
 
 
-LATENTS = Latents()
+LATENTS = Latents(LatentCoder)

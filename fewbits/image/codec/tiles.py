@@ -12,7 +12,8 @@ from fewbits.image.codec.description import LEVELS_PER_OCTAVE
 from fewbits.image.codec.rounding import choose_integers
 from fewbits.image.exact.fixed import MAX_LATENT
 from fewbits.image.limits import MAX_EFFORT
-from fewbits.image.networks.vae import VAE, to_tensor
+from fewbits.image.losses import to_tensor
+from fewbits.image.networks.vae import VAE
 from fewbits.modelfile import ModelFile
 from fewbits.system import hardware
 from fewbits.system.parallel import Progress, quietly

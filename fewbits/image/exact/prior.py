@@ -22,13 +22,6 @@ _STRIP = 64  # the most rows of latents in one stream
 _SMALL = 4096  # An image with fewer positions is not worth two threads.
 
 
-def strips(shape: Sequence[int]) -> list[slice]:
-    """Part of the format: the runs of latent rows that are coded apart, on separate threads."""
-    _, rows, columns, _ = shape
-    height = rows if rows * columns < _SMALL else min(_STRIP, -(-rows // 2))
-    return [slice(top, min(top + height, rows)) for top in range(0, rows, height)]
-
-
 class LatentCoder:
     """Codes int32 latents [images, rows, columns, channels] as a payload for each strip."""
 
@@ -40,13 +33,19 @@ class LatentCoder:
         # An order in which latents that are coded together lie together.
         self._axes = (1, 2, 0, 3) if has_context else (0, 1, 2, 3)
 
+    def strips(self, shape: Sequence[int]) -> list[slice]:
+        """Part of the format: the runs of latent rows that are coded apart, on separate threads."""
+        _, rows, columns, _ = shape
+        height = rows if rows * columns < _SMALL else min(_STRIP, -(-rows // 2))
+        return [slice(top, min(top + height, rows)) for top in range(0, rows, height)]
+
     def encode(self, z: np.ndarray) -> list[bytes]:
-        return list(ordered_map(lambda rows: self._encode_strip(z[:, rows]), strips(z.shape)))
+        return list(ordered_map(lambda rows: self._encode_strip(z[:, rows]), self.strips(z.shape)))
 
     def decode(self, payloads: Sequence[bytes], shape: Sequence[int]) -> np.ndarray:
         if math.prod(shape) > _MAX_RATIO * sum(map(len, payloads)):
             raise FormatError.damaged("it claims more pixels than its payload can hold")
-        shapes = [(shape[0], rows.stop - rows.start, *shape[2:]) for rows in strips(shape)]
+        shapes = [(shape[0], rows.stop - rows.start, *shape[2:]) for rows in self.strips(shape)]
         jobs = zip(payloads, shapes, strict=True)
         decoded = list(ordered_map(lambda job: self._decode_strip(*job), jobs))
         return np.concatenate(decoded, 1, out=np.empty(shape, np.int32))

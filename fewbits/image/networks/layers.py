@@ -83,3 +83,13 @@ class Up(nn.Conv2d):
     def forward(self, x: Tensor) -> Tensor:
         blocks, edge = super().forward(F.pad(x, [1] * 4, "replicate")), self.factor // 2
         return F.pixel_shuffle(blocks, self.factor)[..., edge:-edge, edge:-edge]
+
+
+def straight_through(y: Tensor) -> Tensor:
+    """Rounds, and passes the gradient on as if it had not."""
+    return y + (y.round() - y).detach()
+
+
+def box_sample(y: Tensor) -> Tensor:
+    """A draw from the posterior of Eq. 2."""
+    return y + torch.rand_like(y) - 0.5

@@ -19,6 +19,8 @@ from fewbits.image.networks.layout import (
 from fewbits.system.hardware import full_precision
 
 FLOOR = 2.0**-24  # under every probability, as in the coder's tables
+# For each latent: its mean, its log scale, and whatever else the prior's `bits` takes.
+Law = tuple[Tensor, ...]
 
 
 class Prior(nn.Module):
@@ -36,7 +38,7 @@ class Prior(nn.Module):
     def cdf(self, x: Tensor) -> Tensor:
         raise NotImplementedError
 
-    def forward(self, z: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, z: Tensor) -> Law:
         """The mean and log scale of each latent, given those coded before it."""
         return torch.zeros_like(z), self.log_scale[:, None, None].expand_as(z)
 
@@ -47,6 +49,16 @@ class Prior(nn.Module):
         mass = self.cdf((tail + 0.5) * inverse) - self.cdf((tail - 0.5) * inverse)
         return -torch.log2(mass.clamp(min=0) + FLOOR)
 
+    def passes(self, z: Tensor) -> Tensor:
+        """The pass in which each latent is coded, in a shape that expands to z's. A prior with no
+        exact twin may read only the latents of earlier passes, and is run once for each."""
+        return z.new_zeros(())
+
+    def cost(self, z: Tensor, context: Tensor) -> Tensor:
+        """Bits for each latent, as predicted from `context`: z itself, or z without its noise."""
+        return self.bits(z, *self(context))
+
+    @torch.no_grad()
     def sampled_cdf(self) -> Tensor:
         """For the exact twin."""
         return self.cdf((torch.arange(CDF_SIZE + 1).double() - CDF_SIZE // 2) / CDF_UNIT)
@@ -92,6 +104,10 @@ class Context(Prior):
         """Two logistic curves. The wide one pays for the cases where the scale is misjudged."""
         return 0.85 * torch.sigmoid(1.2 * x) + 0.15 * torch.sigmoid(0.5 * x)
 
+    def passes(self, z: Tensor) -> Tensor:
+        channel, row, column = torch.meshgrid(*map(torch.arange, z.shape[1:]), indexing="ij")
+        return (column + row * (self.radius + 1)) * z.shape[1] + channel
+
     def _around(self, features: Tensor) -> Tensor:
         """[N, H, W, F] → [N, H, W, neighbours × F], with zeros outside."""
         r, (height, width) = self.radius, features.shape[1:3]
@@ -100,7 +116,7 @@ class Context(Prior):
             [padded[:, r + y :, r + x :][:, :height, :width] for y, x in self.offsets], -1
         )
 
-    def forward(self, z: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, z: Tensor) -> Law:
         values, sizes = describe(z, self.inverse_spread).permute(0, 2, 3, 1).chunk(2, -1)
         near = self._around(values)
         with full_precision(z):
@@ -116,6 +132,3 @@ class Context(Prior):
         shifts, scales = (torch.cat(parts, -1) for parts in zip(*outputs, strict=True))
         log_scale = self.log_scale + scales + F.linear(sizes, self.magnitudes.tril(-1))
         return (mean + shifts).permute(0, 3, 1, 2), log_scale.permute(0, 3, 1, 2)
-
-
-PRIORS: dict[str, type[Prior]] = {"factorised": Factorised, "context": Context}

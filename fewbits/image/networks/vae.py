@@ -3,39 +3,26 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from fewbits import weights
 from fewbits.errors import FewbitsError
-from fewbits.image.limits import MAX_CHANNELS, MAX_RADIUS, MAX_WIDTH
-from fewbits.image.networks.priors import PRIORS
+from fewbits.image.limits import DEFAULT_LOSS, MAX_CHANNELS, MAX_RADIUS, MAX_WIDTH
+from fewbits.image.losses import loss_named
+from fewbits.image.networks.layers import box_sample, straight_through
+from fewbits.image.networks.priors import Context, Factorised, Prior
+from fewbits.image.networks.side import Hyperprior
 from fewbits.image.networks.transforms import TRANSFORMS
 from fewbits.modelfile import ModelFile, damaged
+from fewbits.system.hardware import full_precision
 
-
-def to_tensor(pixels: np.ndarray) -> Tensor:
-    """uint8 [N, H, W, C] → [N, C, H, W] in [0, 1]."""
-    return torch.from_numpy(np.moveaxis(pixels, 3, 1).astype(np.float32, order="C")).div_(255)
-
-
-def straight_through(y: Tensor) -> Tensor:
-    """Rounds, and passes the gradient on as if it had not."""
-    return y + (y.round() - y).detach()
-
-
-def box_sample(y: Tensor) -> Tensor:
-    """A draw from the posterior of Eq. 2."""
-    return y + torch.rand_like(y) - 0.5
-
-
-def squared_error(reconstruction: Tensor, x: Tensor) -> Tensor:
-    """D for each image. Going past black or white is free where that is the target, because the
-    decoder clips; clipping everywhere would kill the gradient."""
-    error = reconstruction[..., : x.shape[2], : x.shape[3]] - x
-    free = ((x == 0) & (error < 0)) | ((x == 1) & (error > 0))
-    return error.masked_fill(free, 0).square().sum((1, 2, 3))
+PRIORS: dict[str, type[Prior]] = {
+    "factorised": Factorised,
+    "context": Context,
+    "hyperprior": Hyperprior,
+}
 
 
 class VAE(nn.Module):
@@ -45,6 +32,7 @@ class VAE(nn.Module):
             if config[key] not in known:
                 raise FewbitsError(f"model.{key} is {config[key]!r}; use one of {', '.join(known)}")
         self.config, self.beta = dict(config), float(config["beta"])
+        self.loss_name = str(config.get("loss", DEFAULT_LOSS))
         self.channels, self.z_channels = int(config["channels"]), int(config["z_channels"])
         self.transform = TRANSFORMS[config["transform"]](
             self.channels, self.z_channels, config["width"]
@@ -70,7 +58,15 @@ class VAE(nn.Module):
 
     def rate(self, z: Tensor, context: Tensor | None = None) -> Tensor:
         """Bits for each latent (Eq. 3)."""
-        return self.prior.bits(z, *self.prior(z if context is None else context))
+        return self.prior.cost(z, z if context is None else context)
+
+    def distortion(self, decoded: Tensor, x: Tensor) -> Tensor:
+        """D for each image. Going past black or white is free where that is the target, because the
+        decoder clips; clipping everywhere would kill the gradient."""
+        decoded, loss = decoded[..., : x.shape[2], : x.shape[3]].float(), loss_named(self.loss_name)
+        free = ((x == 0) & (decoded < 0)) | ((x == 1) & (decoded > 1))
+        with full_precision(x):
+            return loss.weight * loss.distortion(torch.where(free, x, decoded), x)
 
     def loss(self, x: Tensor, gain: Tensor, rounded: bool) -> tuple[Tensor, Tensor]:
         """D and R for each image, of the loss D + βR (Eq. 1). With `rounded`, both are what a
@@ -80,12 +76,13 @@ class VAE(nn.Module):
         z = y.round() if rounded else box_sample(y)
         # Most of a photograph's latents are zero, and noise on all of them would hide that.
         seen = straight_through(y) if self.transform.sparse else z
-        distortion = squared_error(self.transform.synthesise(seen, gain), x)
+        distortion = self.distortion(self.transform.synthesise(seen, gain), x)
         return distortion, self.rate(z, seen).sum((1, 2, 3))
 
     def to_file(self) -> ModelFile:
-        tensors = {**self.state_dict(), "prior.cdf": self.prior.sampled_cdf().detach()}
-        return ModelFile.build("image", self.config, {n: t.numpy() for n, t in tensors.items()})
+        """A prior that has an exact twin adds its distribution function, for export."""
+        cdf = {"prior.cdf": self.prior.sampled_cdf().numpy()} if _has_twin(self.prior) else {}
+        return ModelFile.build("image", self.config, weights.arrays(self) | cdf)
 
     @classmethod
     def read(cls, model: ModelFile) -> "VAE":
@@ -98,11 +95,10 @@ class VAE(nn.Module):
         beta = model.config.get("beta")
         if model.number("channels", 1, 3) == 2 or type(beta) is not float or not 0 < beta < 1e30:
             raise damaged("its channels or beta make no sense")
-        with torch.random.fork_rng(devices=[]):  # Loading must not disturb the caller's seed.
-            vae = cls(model.config)
-        for name, tensor in vae.state_dict().items():
-            stored = model.tensors.get(name)
-            if stored is None or stored.shape != tensor.shape or not np.isfinite(stored).all():
-                raise damaged(f"{name} is not a finite tensor of shape {tuple(tensor.shape)}")
-            tensor.copy_(torch.from_numpy(stored.astype(np.float32)))
-        return vae.requires_grad_(False)
+        return weights.filled(lambda: cls(model.config), model)
+
+
+def _has_twin(prior: Prior) -> bool:
+    """The twins take any `cdf`, and nothing else that is new."""
+    kind = type(prior)
+    return kind.forward in (Prior.forward, Context.forward) and kind.bits is Prior.bits

@@ -39,10 +39,10 @@ def walk(
     predictor: Predictor,
     text: np.ndarray,
     bounds: np.ndarray,
-    steps: tuple[int, int],
     streams: Streams,
     coder: int,
     work: Work,
+    steps: tuple[int, int],
 ) -> None:
     """Codes these steps of every lane. The lanes share one stream, or have one each."""
     count, cumulative = len(bounds) - 1, work.cumulative
@@ -72,7 +72,7 @@ def code_lanes(
     work = work or Work.new()
     with coders.running(coder, streams):
         for steps in slices(bounds, streams, progress):
-            walk(predictor, text, bounds, steps, streams, coder, work)
+            walk(predictor, text, bounds, streams, coder, work, steps)
 
 
 def information(model: ModelFile, data: bytes) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Mixed mode: each byte as eight decisions, predicted by the network and by the text so far."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -46,6 +47,20 @@ def lane_count(size: int) -> int:
     return 1 if size < 1 << 21 else 4
 
 
+def walker(
+    predictor: Predictor,
+    stored: Mapping[str, np.ndarray],
+    text: np.ndarray,
+    bounds: np.ndarray,
+    streams: Streams,
+) -> tuple[Callable[[tuple[int, int]], None], Mixer]:
+    """A function that codes the steps that it is given, and the mixer that learns as it does."""
+    mixer, pasts = start_mixer(stored, len(text)), np.zeros(len(bounds) - 1, LANE)
+    pasts["start"] = pasts["line"] = pasts["above"] = bounds[:-1]
+    state = mixer, pasts, np.zeros_like(text), np.zeros(SYMBOLS + 1, np.int32)
+    return functools.partial(walk, predictor, text, bounds, streams.stream(), *state), mixer
+
+
 def code_lanes(
     predictor: Predictor,
     stored: Mapping[str, np.ndarray],
@@ -54,13 +69,11 @@ def code_lanes(
     progress: Progress = quietly,
 ) -> Mixer:
     """Starts from a stored mixer, and returns it as it is after this text."""
-    bounds, mixer = cut_lanes(len(text), lane_count(len(text))), start_mixer(stored, len(text))
-    pasts, seen = np.zeros(len(bounds) - 1, LANE), np.zeros_like(text)
-    pasts["start"] = pasts["line"] = pasts["above"] = bounds[:-1]
-    cumulative = np.zeros(SYMBOLS + 1, np.int32)
+    bounds = cut_lanes(len(text), lane_count(len(text)))
+    code, mixer = walker(predictor, stored, text, bounds, streams)
     with coders.running(coders.RANGE, streams):
         for steps in slices(bounds, streams, progress):
-            walk(predictor, text, bounds, steps, streams.stream(), mixer, pasts, seen, cumulative)
+            code(steps)
     return mixer
 
 
@@ -79,12 +92,12 @@ def walk(
     predictor: Predictor,
     text: np.ndarray,
     bounds: np.ndarray,
-    steps: tuple[int, int],
     stream: Stream,
     mixer: Mixer,
     pasts: np.ndarray,
     seen: np.ndarray,
     cumulative: np.ndarray,
+    steps: tuple[int, int],
 ) -> None:
     """Codes these steps of every lane. The models read `seen`, which holds only the bytes coded so
     far, so that an encoder cannot look where a decoder could not."""

@@ -1,4 +1,4 @@
-"""The recurrent network over bytes, in floating point, for training."""
+"""The course's recurrent networks. These two have exact twins."""
 
 from typing import Any
 
@@ -6,31 +6,25 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fewbits.modelfile import ModelFile
+from fewbits.text.networks.base import TextNetwork
 
 
-class CharRNN(nn.Module):
-    def __init__(self, cell: str, layers: int, hidden: int, embedding: int) -> None:
-        super().__init__()
-        self.config = {"cell": cell, "layers": layers, "hidden": hidden, "embedding": embedding}
+class LSTM(TextNetwork):
+    cell: type[nn.LSTM | nn.GRU] = nn.LSTM
+
+    def __init__(self, layers: int, hidden: int, embedding: int) -> None:
+        super().__init__(layers, hidden, embedding)
         self.embedding = nn.Embedding(256, embedding)
-        self.rnn = {"lstm": nn.LSTM, "gru": nn.GRU}[cell](embedding, hidden, layers)
+        self.rnn = self.cell(embedding, hidden, layers)
         self.output = nn.Linear(hidden, 256)
 
-    def to_file(self) -> ModelFile:
-        arrays = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
-        return ModelFile.build("text", self.config, arrays)
-
-    def forward(
-        self, text: Tensor, state: Any = None, dropout: float = 0, weight_dropout: float = 0
-    ) -> tuple[Tensor, Any]:
-        """Bytes [time, batch] → logits of the next byte [time, batch, 256], and the new state."""
+    def forward(self, text: Tensor, state: Any) -> tuple[Tensor, Any]:
         dropped = {
-            name: F.dropout(weight, weight_dropout)
+            name: F.dropout(weight, self.weight_dropout)
             for name, weight in self.rnn.named_parameters()
-            if weight_dropout and name.startswith("weight_hh")
+            if self.training and self.weight_dropout and name.startswith("weight_hh")
         }
-        inputs = F.dropout(self.embedding(text), dropout / 2)
+        inputs = F.dropout(self.embedding(text), self.dropout / 2, self.training)
         if torch.is_autocast_enabled(text.device.type):
             inputs = inputs.bfloat16()
         if dropped:
@@ -38,5 +32,9 @@ class CharRNN(nn.Module):
         else:
             hidden, state = self.rnn(inputs, state)
         # One mask for all time steps: drawing random numbers is slow on a CPU.
-        mask = F.dropout(torch.ones_like(hidden[0]), dropout)
-        return self.output(hidden * mask).float(), state
+        mask = F.dropout(torch.ones_like(hidden[0]), self.dropout, self.training)
+        return self.output(hidden * mask), state
+
+
+class GRU(LSTM):
+    cell = nn.GRU
