@@ -5,23 +5,21 @@ stages:
   split_text:
     cmd: python -m stages.split_text -- out/text/split
     deps:
-      ["${text.data}", data/SHA256SUMS, stages/common.py, stages/split_text.py, fewbits/__init__.py,
-       fewbits/data, fewbits/errors.py, fewbits/settings.py, fewbits/system,
-       fewbits/text/__init__.py, fewbits/text/limits.py, fewbits/text/settings.py,
-       fewbits/text/splitting.py]
-    params: [run.seed, text.enabled, text.data, text.split]
+      ["${text.data}", data/SHA256SUMS, stages/common.py, stages/split_text.py, fewbits/data,
+       fewbits/errors.py, fewbits/settings.py, fewbits/system, fewbits/text/limits.py,
+       fewbits/text/settings.py, fewbits/text/splitting.py]
+    params: [run.split_seed, text.enabled, text.data, text.split]
     outs: [out/text/split]
 
   split_digits: &split_images
     vars: [branch: digits]
     cmd: python -m stages.split_images ${branch} -- out/${branch}/split
     deps:
-      ["${digits.data}", data/SHA256SUMS, stages/common.py, stages/split_images.py,
-       fewbits/__init__.py, fewbits/data, fewbits/errors.py, fewbits/image/__init__.py,
-       fewbits/image/limits.py, fewbits/image/settings.py, fewbits/image/splitting.py,
-       fewbits/pictures, fewbits/settings.py, fewbits/system]
+      ["${digits.data}", data/SHA256SUMS, stages/common.py, stages/split_images.py, fewbits/data,
+       fewbits/errors.py, fewbits/image/limits.py, fewbits/image/settings.py,
+       fewbits/image/splitting.py, fewbits/pictures, fewbits/settings.py, fewbits/system]
     params:
-      - run.seed
+      - run.split_seed
       - ${branch}.enabled
       - ${branch}.data
       - ${branch}.split
@@ -32,77 +30,89 @@ stages:
     <<: *split_images
     vars: [branch: photos]
     deps:
-      ["${photos.data}", data/SHA256SUMS, stages/common.py, stages/split_images.py,
-       fewbits/__init__.py, fewbits/data, fewbits/errors.py, fewbits/image/__init__.py,
-       fewbits/image/limits.py, fewbits/image/settings.py, fewbits/image/splitting.py,
-       fewbits/pictures, fewbits/settings.py, fewbits/system]
+      ["${photos.data}", data/SHA256SUMS, stages/common.py, stages/split_images.py, fewbits/data,
+       fewbits/errors.py, fewbits/image/limits.py, fewbits/image/settings.py,
+       fewbits/image/splitting.py, fewbits/pictures, fewbits/settings.py, fewbits/system]
 
   train_text:
     cmd: >-
+      sh stages/if-on.sh text
       python -m stages.train_text out/text/split
       -- out/text/network.safetensors out/text/training.json
     deps:
-      [out/text/split, stages/common.py, stages/train_text.py, fewbits/__init__.py,
-       fewbits/data/__init__.py, fewbits/data/parts.py, fewbits/errors.py, fewbits/modelfile.py,
-       fewbits/settings.py, fewbits/system, fewbits/text/__init__.py, fewbits/text/limits.py,
-       fewbits/text/networks, fewbits/text/sampling.py, fewbits/text/settings.py,
-       fewbits/text/training.py, fewbits/training]
-    params: [run, text.enabled, text.model, text.train, text.sample]
+      [out/text/split, stages/common.py, stages/train_text.py, fewbits/data/parts.py,
+       fewbits/errors.py, fewbits/modelfile.py, fewbits/settings.py, fewbits/system,
+       fewbits/text/limits.py, fewbits/text/networks, fewbits/text/sampling.py,
+       fewbits/text/settings.py, fewbits/text/training.py, fewbits/training, fewbits/weights.py]
+    params: [run, text.model, text.train, text.sample]
     outs: [out/text/network.safetensors, out/text/training.json]
 
   export_text:
     cmd: >-
+      sh stages/if-on.sh text
       python -m stages.export_text out/text/split out/text/network.safetensors
       -- out/text/model.safetensors
     deps:
       [out/text/split, out/text/network.safetensors, stages/common.py, stages/export_text.py,
-       fewbits/__init__.py, fewbits/coding, fewbits/data, fewbits/errors.py, fewbits/formats,
-       fewbits/kernels, fewbits/modelfile.py, fewbits/settings.py, fewbits/system,
-       fewbits/text/__init__.py, fewbits/text/codec, fewbits/text/exact, fewbits/text/export.py,
-       fewbits/text/limits.py, fewbits/text/sampling.py, fewbits/text/settings.py]
-    params: [text.enabled]
+       fewbits/coding, fewbits/data/parts.py, fewbits/errors.py, fewbits/formats, fewbits/kernels,
+       fewbits/modelfile.py, fewbits/settings.py, fewbits/system, fewbits/text/codec,
+       fewbits/text/exact, fewbits/text/export.py, fewbits/text/limits.py, fewbits/text/networks,
+       fewbits/text/sampling.py, fewbits/weights.py]
     outs: [out/text/model.safetensors]
 
   test_text:
     cmd: >-
+      sh stages/if-on.sh text
       python -m stages.test_text out/text/split out/text/model.safetensors out/text/training.json
       -- out/results/text/model.json
     deps:
       [out/text/split, out/text/model.safetensors, out/text/training.json, stages/common.py,
-       stages/test_text.py, fewbits/__init__.py, fewbits/coding, fewbits/data, fewbits/errors.py,
+       stages/test_text.py, fewbits/coding, fewbits/data/parts.py, fewbits/errors.py,
        fewbits/evaluation, fewbits/formats, fewbits/kernels, fewbits/modelfile.py,
-       fewbits/settings.py, fewbits/system, fewbits/text/__init__.py, fewbits/text/codec,
-       fewbits/text/exact, fewbits/text/limits.py, fewbits/text/sampling.py,
-       fewbits/text/settings.py, fewbits/training]
-    params: [text.enabled, text.test]
+       fewbits/settings.py, fewbits/system, fewbits/text/codec, fewbits/text/exact,
+       fewbits/text/limits.py, fewbits/text/networks, fewbits/text/sampling.py,
+       fewbits/text/settings.py, fewbits/training/history.py, fewbits/weights.py]
+    params: [text.test]
     outs: [out/results/text/model.json]
 
   baselines_text:
-    cmd: python -m stages.baselines_text out/text/split -- out/results/text/baselines.json
+    cmd: >-
+      sh stages/if-on.sh text
+      python -m stages.baselines_text out/text/split -- out/results/text/baselines.json
     deps:
-      [out/text/split, stages/baselines_text.py, stages/common.py, fewbits/__init__.py,
-       fewbits/data, fewbits/errors.py, fewbits/evaluation/__init__.py,
-       fewbits/evaluation/results.py, fewbits/evaluation/text_baselines.py, fewbits/formats,
-       fewbits/settings.py, fewbits/system, fewbits/text/__init__.py, fewbits/text/limits.py,
-       fewbits/text/settings.py, fewbits/training]
-    params: [text.enabled, text.test]
+      [out/text/split, stages/baselines_text.py, stages/common.py, fewbits/data/parts.py,
+       fewbits/errors.py, fewbits/evaluation/results.py, fewbits/evaluation/text_baselines.py,
+       fewbits/formats/fields.py, fewbits/settings.py, fewbits/system, fewbits/text/limits.py,
+       fewbits/text/settings.py, fewbits/training/history.py]
+    params: [text.test]
     outs: [out/results/text/baselines.json]
+
+  image_code: # what exports and tests each cell
+    cmd: python -m stages.fingerprint image_code -- out/image-code.txt
+    deps:
+      [stages/common.py, stages/export_images.py, stages/fingerprint.py, stages/test_images.py,
+       fewbits/coding, fewbits/data/parts.py, fewbits/errors.py, fewbits/evaluation,
+       fewbits/formats, fewbits/image/codec, fewbits/image/exact, fewbits/image/export.py,
+       fewbits/image/limits.py, fewbits/image/losses.py, fewbits/image/networks,
+       fewbits/image/settings.py, fewbits/kernels, fewbits/modelfile.py, fewbits/pictures,
+       fewbits/settings.py, fewbits/system, fewbits/training/history.py, fewbits/weights.py]
+    outs: [out/image-code.txt]
 
   train_digits: &train_images
     <<: &digits
       vars: [branch: digits]
       matrix: {beta: "${digits.betas}", z: "${digits.z_channels}"}
     cmd: >-
+      sh stages/if-on.sh ${branch}
       python -m stages.train_images ${branch} ${item.beta} ${item.z} out/${branch}/split
       -- out/${branch}/b${item.beta}_z${item.z}/network.safetensors
       out/${branch}/b${item.beta}_z${item.z}/training.json
     deps:
-      ["out/${branch}/split", stages/common.py, stages/train_images.py, fewbits/__init__.py,
-       fewbits/data/__init__.py, fewbits/data/parts.py, fewbits/errors.py,
-       fewbits/image/__init__.py, fewbits/image/limits.py, fewbits/image/networks,
+      ["out/${branch}/split", stages/common.py, stages/train_images.py, fewbits/data/parts.py,
+       fewbits/errors.py, fewbits/image/limits.py, fewbits/image/losses.py, fewbits/image/networks,
        fewbits/image/settings.py, fewbits/image/training.py, fewbits/modelfile.py,
-       fewbits/settings.py, fewbits/system, fewbits/training]
-    params: [run, "${branch}.enabled", "${branch}.model", "${branch}.train"]
+       fewbits/settings.py, fewbits/system, fewbits/training, fewbits/weights.py]
+    params: [run, "${branch}.model", "${branch}.train"]
     outs:
       - out/${branch}/b${item.beta}_z${item.z}/network.safetensors
       - out/${branch}/b${item.beta}_z${item.z}/training.json
@@ -110,49 +120,41 @@ stages:
   export_digits: &export_images
     <<: *digits
     cmd: >-
-      python -m stages.export_images ${branch}
+      sh stages/if-on.sh ${branch}
+      python -m stages.export_images
       out/${branch}/b${item.beta}_z${item.z}/network.safetensors
       -- out/${branch}/b${item.beta}_z${item.z}/model.safetensors
     deps:
-      ["out/${branch}/b${item.beta}_z${item.z}/network.safetensors", stages/common.py,
-       stages/export_images.py, fewbits/__init__.py, fewbits/errors.py, fewbits/image/__init__.py,
-       fewbits/image/exact, fewbits/image/export.py, fewbits/image/limits.py,
-       fewbits/image/networks, fewbits/image/settings.py, fewbits/kernels, fewbits/modelfile.py,
-       fewbits/settings.py, fewbits/system]
-    params: ["${branch}.enabled"]
+      ["out/${branch}/b${item.beta}_z${item.z}/network.safetensors", out/image-code.txt]
     outs: ["out/${branch}/b${item.beta}_z${item.z}/model.safetensors"]
 
   test_digits: &test_images
     <<: *digits
     cmd: >-
+      sh stages/if-on.sh ${branch}
       python -m stages.test_images ${branch} out/${branch}/split
       out/${branch}/b${item.beta}_z${item.z}/model.safetensors
       out/${branch}/b${item.beta}_z${item.z}/training.json
       -- out/results/${branch}/b${item.beta}_z${item.z}.json
     deps:
       ["out/${branch}/split", "out/${branch}/b${item.beta}_z${item.z}/model.safetensors",
-       "out/${branch}/b${item.beta}_z${item.z}/training.json", stages/common.py,
-       stages/test_images.py, fewbits/__init__.py, fewbits/coding, fewbits/data, fewbits/errors.py,
-       fewbits/evaluation, fewbits/formats, fewbits/image/__init__.py, fewbits/image/codec,
-       fewbits/image/exact, fewbits/image/limits.py, fewbits/image/networks,
-       fewbits/image/settings.py, fewbits/kernels, fewbits/modelfile.py, fewbits/pictures,
-       fewbits/settings.py, fewbits/system, fewbits/training]
-    params: [run.threads, "${branch}.enabled", "${branch}.test"]
+       "out/${branch}/b${item.beta}_z${item.z}/training.json", out/image-code.txt]
+    params: [run.threads, "${branch}.test"]
     outs: ["out/results/${branch}/b${item.beta}_z${item.z}.json"]
 
   baselines_digits: &baselines_images
     vars: [branch: digits]
     cmd: >-
+      sh stages/if-on.sh ${branch}
       python -m stages.baselines_images ${branch} out/${branch}/split
       -- out/results/${branch}/baselines.json
     deps:
-      ["out/${branch}/split", stages/baselines_images.py, stages/common.py, fewbits/__init__.py,
-       fewbits/data, fewbits/errors.py, fewbits/evaluation/__init__.py,
-       fewbits/evaluation/curves.py, fewbits/evaluation/image_baselines.py,
-       fewbits/evaluation/quality.py, fewbits/evaluation/results.py, fewbits/image/__init__.py,
-       fewbits/image/limits.py, fewbits/image/settings.py, fewbits/pictures, fewbits/settings.py,
-       fewbits/system, fewbits/training]
-    params: ["${branch}.enabled", "${branch}.test.one_stream"]
+      ["out/${branch}/split", stages/baselines_images.py, stages/common.py, fewbits/data/parts.py,
+       fewbits/errors.py, fewbits/evaluation/curves.py, fewbits/evaluation/image_baselines.py,
+       fewbits/evaluation/quality.py, fewbits/evaluation/results.py, fewbits/image/limits.py,
+       fewbits/image/losses.py, fewbits/image/settings.py, fewbits/pictures/distortion.py,
+       fewbits/settings.py, fewbits/system, fewbits/training/history.py]
+    params: ["${branch}.test.one_stream", "${branch}.train.loss"]
     outs: ["out/results/${branch}/baselines.json"]
 
   train_photos:
@@ -166,28 +168,30 @@ stages:
   baselines_photos: {<<: *baselines_images, vars: [branch: photos]}
 
   tidy:
-    cmd: python -m stages.tidy -- out/results/cells.txt
+    cmd: python -m stages.tidy -- out/results/cells.txt metrics/noise.json
     deps:
-      [stages/common.py, stages/tidy.py, fewbits/__init__.py, fewbits/errors.py,
-       fewbits/image/__init__.py, fewbits/image/limits.py, fewbits/image/settings.py,
-       fewbits/params.py, fewbits/settings.py, fewbits/system, fewbits/text/__init__.py,
+      [stages/common.py, stages/tidy.py, fewbits/errors.py, fewbits/image/limits.py,
+       fewbits/image/settings.py, fewbits/params.py, fewbits/settings.py, fewbits/system,
        fewbits/text/limits.py, fewbits/text/settings.py]
     params: [digits.betas, digits.z_channels, photos.betas, photos.z_channels]
     outs:
       - out/results/cells.txt: {persist: true} # so that DVC runs it, and never just restores it
+      - metrics/noise.json: {persist: true, cache: false} # `fewbits noise` fills it
 
   report:
-    cmd: python -m stages.report out/results -- metrics out/report/index.html
+    cmd: python -m stages.report out/results metrics/noise.json -- metrics out/report/index.html
     deps:
-      [out/results, stages/common.py, stages/report.py, fewbits/__init__.py, fewbits/data,
-       fewbits/errors.py, fewbits/evaluation/__init__.py, fewbits/evaluation/course.py,
-       fewbits/evaluation/curves.py, fewbits/evaluation/results.py, fewbits/image/__init__.py,
-       fewbits/image/limits.py, fewbits/image/settings.py, fewbits/params.py, fewbits/report,
-       fewbits/settings.py, fewbits/system, fewbits/text/__init__.py, fewbits/text/limits.py,
-       fewbits/text/settings.py, fewbits/training, fewbits/version.py]
+      [out/results, metrics/noise.json, stages/common.py, stages/report.py, fewbits/data/parts.py,
+       fewbits/errors.py, fewbits/evaluation/course.py, fewbits/evaluation/curves.py,
+       fewbits/evaluation/noise.py, fewbits/evaluation/results.py, fewbits/image/limits.py,
+       fewbits/image/settings.py, fewbits/params.py, fewbits/report, fewbits/settings.py,
+       fewbits/system, fewbits/text/limits.py, fewbits/text/settings.py,
+       fewbits/training/history.py]
     params:
       - params.yaml:
-    outs: [out/report/index.html]
+    outs:
+      - out/report/index.html
+      - metrics/test_sets.json: {cache: false}
     metrics:
       - metrics/summary.json: {cache: false}
     plots:

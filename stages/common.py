@@ -10,7 +10,8 @@ from fewbits import settings
 from fewbits.settings import Branch, Run
 from fewbits.system.console import EXPECTED, explain, show_notices
 from fewbits.system.privacy import close_project
-from fewbits.system.startup import take_over
+from fewbits.system.startup import openmp_places, take_over
+from stages import warm
 
 
 def run(main: Callable[..., None], branch: str = "") -> None:
@@ -26,14 +27,19 @@ def run(main: Callable[..., None], branch: str = "") -> None:
         values = settings.read()
         sections: dict[type, object] = {Run: (common := settings.section(Run, values, "run"))}
         os.environ["FEWBITS_THREADS"] = str(common.threads)
+        # PyTorch reads the first as it loads, unless it is loaded already.
+        os.environ["OMP_NUM_THREADS"] = str(common.threads)
+        if torch := sys.modules.get("torch"):
+            torch.set_num_threads(common.threads)
+        warm.start(openmp_places(common.threads))
         close_project()
         for output in outputs:
             output.parent.mkdir(parents=True, exist_ok=True)
         for kind in (kind for kind in kinds if issubclass(kind, Branch)):
             sections[kind] = section = settings.section(kind, values, branch or inputs.pop(0))
-            if not section.enabled:
-                for output in outputs:  # DVC cannot skip a stage, and insists on its outputs.
-                    output.touch()
+            if not section.enabled:  # DVC insists on outputs, and warns of empty ones.
+                for output in outputs:
+                    output.write_text("off\n")
                 return
         given = iter([*inputs, *outputs])
         main(*(sections.get(kind) or kind(next(given)) for kind in kinds))

@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from fewbits.image.export import export
-from fewbits.image.settings import Images
 from fewbits.modelfile import ModelFile
 from fewbits.system import files
 from stages import common
 
 
-def main(_: Images, weights: Path, model: Path) -> None:
+def main(weights: Path, model: Path) -> None:
     files.write(model, export(ModelFile.read(weights)).data)
 
 

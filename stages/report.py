@@ -9,8 +9,8 @@ from fewbits.system import files
 from stages import common
 
 
-def main(results: Path, tracked: Path, report: Path) -> None:
-    found = findings.load(params.load(), results)
+def main(results: Path, noise: Path, tracked: Path, report: Path) -> None:
+    found = findings.load(params.load(), results, noise)
     tracked.mkdir(exist_ok=True)
     for name, content in metrics.render(found).items():
         files.write(tracked / name, content)

@@ -9,7 +9,7 @@ from stages import common
 
 
 def main(run: Run, images: Images, folder: Path) -> None:
-    split([images.path], images, run.seed, folder)
+    split([images.path], images, run.split_seed, folder)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from stages import common
 
 
 def main(run: Run, text: Text, folder: Path) -> None:
-    split([text.path], text, run.seed, folder)
+    split([text.path], text, run.split_seed, folder)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,9 @@ from fewbits.system import files
 from stages import common
 
 
-def main(listing: Path) -> None:
+def main(listing: Path, noise: Path) -> None:
+    if not noise.exists():  # The report depends on it.
+        files.write(noise, b"{}\n")
     branches = params.load().images
     current = [f"{name}/{cell}.json" for name, branch in branches.items() for cell in branch.grid]
     for path in listing.parent.glob("*/b*_z*.json"):

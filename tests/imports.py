@@ -39,7 +39,15 @@ def closure(module):
     return found
 
 
+def matters(path):
+    """Whether a file could change a result: these only start a stage, or hold just a docstring."""
+    if str(path) in ("stages/__init__.py", "stages/warm.py", "fewbits/__init__.py"):
+        return False
+    return len(ast.parse((ROOT / path).read_bytes()).body) > 1
+
+
 def stage_closure(module):
     """A stage that tests a model also loads the methods for that kind of model, by name."""
     named = [m.coding for m in METHODS if module.startswith(f"stages.test_{m.kind.name}")]
-    return closure(module).union(*(closure(name.partition(":")[0]) for name in named))
+    found = closure(module).union(*(closure(name.partition(":")[0]) for name in named))
+    return set(filter(matters, found))

@@ -18,7 +18,8 @@ KERNELS = [path for path in FILES if path_of("fewbits.kernels.jit") in imported_
 LAYERS = [
     "errors version project_files */limits */sampling */__init__",
     "system",
-    "modelfile settings pictures",
+    "modelfile settings pictures */losses",
+    "weights",
     "kernels formats data training */settings */networks",
     "coding params */splitting */training",
     "*/exact",
@@ -41,7 +42,10 @@ def place(path):
 def code_of(name):
     deps = [Path(dep) for dep in STAGES[name]["deps"] if dep.startswith(("fewbits", "stages"))]
     assert all((ROOT / dep).exists() for dep in deps)
-    return {path for path in FILES if any(map(path.is_relative_to, deps))}
+    listed = {path for path in FILES if any(map(path.is_relative_to, deps))}
+    return (
+        listed | code_of("image_code") if "out/image-code.txt" in STAGES[name]["deps"] else listed
+    )
 
 
 def test_imports_point_one_way():

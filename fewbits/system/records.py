@@ -10,8 +10,8 @@ from fewbits.system import files
 Record = TypeVar("Record")
 
 
-def dump(kind: type[Record], record: Record) -> bytes:
-    return pydantic.TypeAdapter(kind).dump_json(record)
+def dump(kind: type[Record], record: Record, indent: int | None = None) -> bytes:
+    return pydantic.TypeAdapter(kind).dump_json(record, indent=indent)
 
 
 def parse(kind: type[Record], data: bytes | str) -> Record:

@@ -21,23 +21,37 @@ def take_over() -> None:
             signal.signal(number, _unwind)
 
 
+def _shares(threads: int) -> list[list[int]]:
+    """Of the cores, one for each thread; or none, if the user has placed the threads."""
+    placed = {"OMP_PLACES", "OMP_PROC_BIND", "GOMP_CPU_AFFINITY"} & os.environ.keys()
+    cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+    return (
+        []
+        if placed or not 1 < threads <= len(cores)
+        else [cores[n::threads] for n in range(threads)]
+    )
+
+
+def openmp_places(threads: int) -> dict[str, str]:
+    """Variables for loading PyTorch, which give each thread its own share of the cores. On a busy
+    machine the system would otherwise put two on one core, where each waits for the other."""
+    places = ",".join(f"{{{','.join(map(str, share))}}}" for share in _shares(threads))
+    return {"OMP_PLACES": places} if places else {}
+
+
 @contextlib.contextmanager
 def torch_for_training(threads: int) -> Iterator[None]:
-    """Loads PyTorch so that each thread has its own share of the cores. On a busy machine the
-    system would otherwise put two on one core, where each spins while it waits for the other."""
-    chosen = {"OMP_PLACES", "OMP_PROC_BIND", "GOMP_CPU_AFFINITY"} & os.environ.keys()
-    cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
-    if chosen or not 1 < threads <= len(cores):
+    if not (shares := _shares(threads)):
         yield
         return
-    shares = (",".join(map(str, cores[first::threads])) for first in range(threads))
-    os.environ["OMP_PLACES"] = ",".join(f"{{{share}}}" for share in shares)
+    os.environ |= openmp_places(threads)
     try:
-        importlib.import_module("torch")  # OpenMP reads the variable as it loads.
+        importlib.import_module("torch")
+        os.sched_setaffinity(0, shares[0])
         yield
     finally:
         del os.environ["OMP_PLACES"]
-        os.sched_setaffinity(0, cores)  # Threads that start later inherit this one's.
+        os.sched_setaffinity(0, set().union(*shares))  # Later threads inherit this one's.
 
 
 def _spare_the_collector() -> None:
