@@ -15,15 +15,22 @@ def git(*arguments: str | Path, cwd: Path | None = None) -> str:
     return os.fsdecode(done.stdout)
 
 
+def stage_path() -> str:
+    """Stages call `python`, so this interpreter comes first on their path."""
+    return os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+
+
+def last_lines(output: str, count: int = 6) -> str:
+    return "\n".join(output.strip().splitlines()[-count:])
+
+
 def dvc(
     *arguments: str, cwd: Path | None = None, **variables: str
 ) -> subprocess.CompletedProcess[str]:
-    """Stages call `python`, so this interpreter comes first on their path."""
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     return subprocess.run(
         [sys.executable, "-m", "dvc", *arguments],
         cwd=cwd,
-        env=os.environ | variables | {"PATH": path},
+        env=os.environ | variables | {"PATH": stage_path()},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
