@@ -16,7 +16,7 @@ _NAMES = (
     ),
     *("CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "Makefile", "README.md", "benchmarks"),
     *("constraints.txt", "data/SHA256SUMS", "docs", "dvc.yaml", "hatch_build.py", "params.yaml"),
-    *("plots", "pyproject.toml", "stages", "tests"),
+    *("metrics/noise.json", "plots", "pyproject.toml", "stages", "tests"),
 )
 
 
