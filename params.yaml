@@ -2,7 +2,8 @@
 # Try one without editing this file: dvc exp run -S text.model.hidden=96
 
 run:
-  seed: 0
+  seed: 0 # of training
+  split_seed: 0 # deals the data, so changing it changes the test sets
   threads: 2 # for each stage; `fewbits sweep -j N` needs N × threads cores
   device: auto # auto (a GPU if there is one), cpu or cuda
   precision: auto # auto (bfloat16 on CPUs that have it), float32 or bfloat16
@@ -17,7 +18,7 @@ text:
     test_files: null
     ood_files: modern-*.txt # out of distribution: each is only tested, under its own name
   model:
-    cell: lstm # lstm or gru
+    cell: lstm # lstm or gru; or transformer, which can be tested but cannot write files
     layers: 1
     hidden: 192
     embedding: 48
@@ -45,15 +46,16 @@ digits:
     validation_files: null
     test_files: test-images-*
     ood_files: fashion-*
-  betas: [1.0, 0.5, 0.25, 0.1] # the loss is squared error on [0, 1] pixels + β × bits
+  betas: [1.0, 0.5, 0.25, 0.1] # the loss is the distortion of [0, 1] pixels + β × bits
   z_channels: [1, 2]
   model:
     transform: tile # course, conv, tile or block
-    prior: context # factorised or context
+    prior: context # factorised or context; or hyperprior, which can be tested but cannot write files
     width: 192 # of the transform's hidden layers
     prior_width: 64
     prior_radius: 2 # how far the context prior looks, in latents
   train:
+    loss: mse # mse (squared error) or ms-ssim
     steps: 448
     batch: 256
     crop: 64 # larger images are cut to this many pixels a side
@@ -82,6 +84,7 @@ photos:
     prior_width: 128
     prior_radius: 1
   train:
+    loss: mse
     steps: 576
     batch: 6
     crop: 96
@@ -95,5 +98,5 @@ photos:
 report:
   show_own_data: false # put excerpts, samples and pictures of your data into the report
 
-review: # how much worse a metric may get before `fewbits review` fails
-  size_percent: 1.0 # bits per byte, and rate at equal PSNR
+review: # `fewbits review` fails on a change beyond both this and the noise
+  size_percent: 1.0 # of bits per byte, and of the rate at equal quality

@@ -45,7 +45,7 @@ def _text(data: Sequence[Path], settings: Sequence[str], folder: Path) -> ModelF
 
     _refuse_other_sections("text", settings)
     chosen = _params("text", settings)
-    parts = split(data, chosen.text, chosen.run.seed, folder)
+    parts = split(data, chosen.text, chosen.run.split_seed, folder)
     with torch_for_training(chosen.run.threads):  # only once the settings and data have passed
         from fewbits.text.training import train
 
@@ -61,7 +61,7 @@ def _image(data: Sequence[Path], settings: Sequence[str], folder: Path) -> Model
 
     # The split comes before the images' size is known, so it takes its keys from either section.
     chosen = _params("photos", [setting.removeprefix("digits.") for setting in settings])
-    parts = split(data, chosen.photos, chosen.run.seed, folder)
+    parts = split(data, chosen.photos, chosen.run.split_seed, folder)
     small = all(max(image.shape[:2]) <= _SMALL_SIDE for image in parts.images(TRAIN))
     name = "digits" if small else "photos"
     _refuse_other_sections(name, settings)

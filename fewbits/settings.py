@@ -23,6 +23,7 @@ def _not_a_switch(value: object) -> object:
 Whole = Annotated[int, BeforeValidator(_not_a_switch)]
 Real = Annotated[float, BeforeValidator(_not_a_switch), Field(allow_inf_nan=False)]
 Count = Annotated[Whole, Field(ge=1)]
+Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
 Positive = Annotated[Real, Field(gt=0)]
 Fraction = Annotated[Real, Field(ge=0, lt=1)]
 
@@ -32,7 +33,8 @@ class Section(pydantic.BaseModel):
 
 
 class Run(Section):
-    seed: Annotated[Whole, Field(ge=0, lt=2**32)]
+    seed: Seed
+    split_seed: Seed
     threads: Annotated[Count, Field(le=1024)]
     device: Literal["auto", "cpu", "cuda"]
     precision: Literal["auto", "float32", "bfloat16"]

@@ -9,8 +9,9 @@ import torch
 from scipy import integrate, stats
 
 from fewbits.evaluation.information import cross_entropy, entropy, kl_divergence, mutual_information
+from fewbits.image.networks.layers import box_sample
 from fewbits.image.networks.priors import FLOOR, Context, Factorised
-from fewbits.image.networks.vae import VAE, box_sample
+from fewbits.image.networks.vae import VAE
 
 CONFIG = {"transform": "conv", "prior": "factorised", "channels": 1, "z_channels": 2}
 CONFIG |= {"width": 4, "prior_width": 4, "prior_radius": 1}

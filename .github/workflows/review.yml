@@ -3,6 +3,7 @@ name: review
 # pull_request, and not pull_request_target: a fork's code gets no secrets and a read-only token.
 on:
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
   push:
     branches: [main]
 
@@ -37,9 +38,10 @@ jobs:
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
         env:
           BASE: origin/${{ github.base_ref }}
+          ACCEPT: ${{ contains(github.event.pull_request.labels.*.name, 'accept') && 'yes' || '' }}
         run: |
           status=0
-          .venv/bin/fewbits review "$BASE" > "$RUNNER_TEMP/review.md" || status=$?
+          .venv/bin/fewbits review "$BASE" ${ACCEPT:+--accept} > "$RUNNER_TEMP/review.md" || status=$?
           cat "$RUNNER_TEMP/review.md" >> "$GITHUB_STEP_SUMMARY"
           echo "markdown=$(head -c 60000 "$RUNNER_TEMP/review.md" | base64 -w0)" >> "$GITHUB_OUTPUT"
           exit "$status"

@@ -8,14 +8,15 @@ from scipy.interpolate import PchipInterpolator
 
 from fewbits.evaluation.results import Quality, Trial
 
-Point = tuple[float, float]  # bits per pixel, PSNR
+Point = tuple[float, float]  # bits per pixel, and quality in dB
 PLAIN_JPEG = "plain-jpeg"  # No rival, but the scale that published figures use.
+FULL_RANGE = -math.inf, math.inf
 MIN_OVERLAP = 1.0  # dB
 PHOTO_RANGE = 30, 36  # dB; the qualities at which people keep photographs
 
 
 def points(results: Iterable[Quality]) -> list[Point]:
-    return sorted((result.bpp, result.psnr) for result in results)
+    return sorted((result.bpp, result.score) for result in results)
 
 
 def by_method(trials: Sequence[Trial]) -> dict[str, list[Point]]:
@@ -34,9 +35,9 @@ def frontier(points: Iterable[Point]) -> list[Point]:
 
 
 def bd_rate(
-    curve: Iterable[Point], reference: Iterable[Point], within: Point = (-math.inf, math.inf)
+    curve: Iterable[Point], reference: Iterable[Point], within: Point = FULL_RANGE
 ) -> float | None:
-    """Bjøntegaard's mean difference in rate at equal PSNR, in percent, over the range that both
+    """Bjøntegaard's mean difference in rate at equal quality, in percent, over the range that both
     curves cover. Nothing is extrapolated: if they share less than 1 dB, there is no answer."""
     curves = [np.array(frontier(points)) for points in (curve, reference)]
     if min(map(len, curves)) < 2:
@@ -51,13 +52,11 @@ def bd_rate(
     return 100 * math.expm1((ours - theirs) / (high - low))
 
 
-def outdone(curve: Iterable[Point], reference: list[Point], percent: float) -> bool:
-    """Whether the reference reaches the quality of some point with a rate that much lower."""
-    return any(
-        theirs >= quality and cost * (1 + percent / 100) < rate
-        for rate, quality in curve
-        for cost, theirs in reference
-    )
+def excess(curve: Iterable[Point], reference: list[Point]) -> float | None:
+    """For curves that give no BD-rate: the most, in percent, by which a point's rate is above one
+    at which the reference is at least as good. None if no point is outdone so."""
+    pairs = ((rate, cost) for rate, ours in curve for cost, theirs in reference if theirs >= ours)
+    return max((100 * (rate / cost - 1) for rate, cost in pairs if rate > cost), default=None)
 
 
 def payback(model_bytes: int, ours: float, theirs: float) -> int | None:

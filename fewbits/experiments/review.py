@@ -1,123 +1,115 @@
 """`fewbits review`: what a change did to the bits, as Markdown for a pull request."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from pathlib import Path
 
-from fewbits import params
+from fewbits import params, settings
 from fewbits.errors import FewbitsError
-from fewbits.evaluation import curves
+from fewbits.experiments.comparison import Change, Comparison, compare
 from fewbits.experiments.record import Record
-from fewbits.experiments.tools import dvc, git, require_project
+from fewbits.experiments.staleness import State, workspace_state
+from fewbits.experiments.tools import git, require_project
+from fewbits.params import Review
 from fewbits.report import tables
-from fewbits.report.tables import code_span
+from fewbits.report.tables import Row, code_span
 
-# These fail the review by themselves. An image's rate and PSNR trade against each other, so they
-# are judged together, by BD-rate and by each cell's loss.
-_GUARDED = "text.bits_per_byte", "text.fast_bits_per_byte"
-
-
-class Change(NamedTuple):
-    name: str
-    before: float | None
-    after: float | None
-    worse_by: float | None  # percent
-    guarded: bool
-
-    def row(self, tolerance: float) -> tables.Row:
-        if self.worse_by is None:
-            verdict = "new" if self.before is None else "gone"
-        else:
-            verdict = "worse" if self.worse_by > 0 else "better"
-            verdict = "**worse: fails**" if self.fails(tolerance) else verdict
-        shown = (
-            None
-            if self.worse_by is None or "bd_rate" in self.name
-            else f"{abs(self.worse_by):.2f}%"
-        )
-        return {
-            "metric": code_span(self.name),
-            "base": self.before,
-            "now": self.after,
-            "by": shown,
-            "": verdict,
-        }
-
-    def fails(self, tolerance: float) -> bool:
-        return self.guarded and self.worse_by is not None and self.worse_by > tolerance
+_ADVICE = {
+    State.NEEDS_CHECKOUT: "dvc.lock is current, but out/ holds other results. Run `dvc checkout`.",
+    State.STALE: "dvc.lock does not match the code. Run `dvc repro`, and commit it with metrics/.",
+}
 
 
-def _compare(before: dict[str, float], after: dict[str, float]) -> Iterator[Change]:
-    for name in before | after:
-        old, new = before.get(name), after.get(name)
-        if old != new:
-            rise = None if old is None or new is None else 100 * (new - old) / (abs(old) or 1)
-            worse_by = -rise if rise and name.endswith("psnr") else rise
-            yield Change(name, old, new, worse_by, name in _GUARDED or name.endswith(".loss"))
+def _verdict(change: Change, tolerance: float) -> str:
+    if change.worse_by is None:
+        return "new" if change.before is None else "gone"
+    if change.is_noise or not change.worse_by:
+        return "within noise" if change.worse_by else "same"
+    return (
+        "**worse: fails**"
+        if change.fails(tolerance)
+        else "worse"
+        if change.worse_by > 0
+        else "better"
+    )
 
 
-def _losses(record: Record) -> dict[str, float]:
-    return {f"{c.set}.b{c.beta:g}_z{c.z_channels}.loss": c.loss for c in record.cells}
+def _percent(value: float | None, sign: str = "") -> str | None:
+    return None if value is None else f"{value:{sign}.2f}%"
 
 
-def _bd_rates(base: Record, now: Record) -> dict[str, float | None]:
-    sets = sorted({cell.set for cell in base.cells} & {cell.set for cell in now.cells})
-    return {name: curves.bd_rate(now.curve(name), base.curve(name)) for name in sets}
+def _metric_row(change: Change, tolerance: float) -> Row:
+    return {
+        "metric": code_span(change.name),
+        "base": change.before,
+        "now": change.after,
+        "noise": _percent(change.noise),
+        "by": _percent(change.worse_by and abs(change.worse_by)),
+        "": _verdict(change, tolerance),
+    }
 
 
-def _lock_is_current() -> bool:
-    # DVC can exit with 0 when the lock is stale, so its words count too.
-    done = dvc("repro", "--dry", "--allow-missing")
-    return done.returncode == 0 and "Data and pipelines are up to date" in done.stdout
+def _curve_row(title: str, change: Change, tolerance: float) -> Row:
+    if change.worse_by is None:
+        return {"set": code_span(title), "bits": "no overlap"}
+    bits = f"{_percent(change.worse_by, '+')}{' at one point' * change.name.endswith('.rate')}"
+    verdict = _verdict(change, tolerance)
+    return {"set": code_span(title), "bits": bits, "noise": _percent(change.noise), "": verdict}
 
 
-def review(base_name: str) -> tuple[str, bool]:
+def _failure(change: Change, tolerance: float) -> str:
+    beyond = "" if change.noise is None else f", and than the noise of {change.noise:.2f}%"
+    return f"{code_span(change.name)} is worse by more than {tolerance:g}%{beyond}."
+
+
+def _tables(base: Record, now: Record, found: Comparison, tolerance: float) -> dict[str, list[Row]]:
+    old, new = base.params, now.params
+    return {
+        "Params": [
+            {
+                "param": code_span(key),
+                "base": code_span(old.get(key)),
+                "now": code_span(new.get(key)),
+            }
+            for key in old | new
+            if old.get(key) != new.get(key)
+        ],
+        "Metrics": [_metric_row(change, tolerance) for change in found.metrics],
+        "BD-rate against the base (negative is better)": [
+            _curve_row(title, change, tolerance) for title, change in found.curves.items()
+        ],
+    }
+
+
+def render(name: str, base: Record, now: Record, state: State, accept: bool) -> tuple[str, bool]:
     """The Markdown, and whether the change passes."""
+    key = "review.size_percent"  # The base's, so that a change cannot widen its own gate.
+    gate = {"size_percent": (now.params | base.params).get(key)}
+    tolerance, found = settings.validate(Review, gate, "review").size_percent, compare(base, now)
+    changes = [*found.metrics, *found.curves.values()]
+    problems = [_failure(change, tolerance) for change in changes if change.fails(tolerance)]
+    passed = not problems and state != State.STALE and (accept or not found.incomparable)
+    parts = [f"## fewbits against {code_span(name)}: {'passed' if passed else 'failed'}"]
+    if found.incomparable:
+        then = "That was accepted." if accept else "If that is meant, review with `--accept`."
+        parts += ["**Not everything can be compared**, and what cannot is left out. " + then]
+    lines = [*found.incomparable, *problems, *filter(None, [_ADVICE.get(state)])]
+    parts += ["\n".join(f"- {line}" for line in lines)] if lines else []
+    for title, rows in _tables(base, now, found, tolerance).items():
+        parts += [f"### {title}", tables.to_markdown(rows) if rows else "No change."]
+    if any(change.guarded and change.worse_by and change.noise is None for change in changes):
+        parts += [
+            f"Where no noise is given, the base has not measured it for its settings, and only the "
+            f"{tolerance:g}% applies. `fewbits noise` measures it."
+        ]
+    return "\n\n".join(parts), passed
+
+
+def review(base_name: str, accept: bool) -> tuple[str, bool]:
     require_project()
-    tolerance = params.load().review.size_percent
+    params.load()
     try:
         commit = git("rev-parse", "--verify", "--end-of-options", f"{base_name}^{{commit}}").strip()
     except FewbitsError:
         raise FewbitsError(
             f"git has no revision {base_name!r}; fetch it, or name another base"
         ) from None
-    base, now = Record.at(commit), Record.at(None)
-    settings = [
-        {
-            "param": code_span(key),
-            "base": code_span(base.params.get(key)),
-            "now": code_span(now.params.get(key)),
-        }
-        for key in base.params | now.params
-        if base.params.get(key) != now.params.get(key)
-    ]
-    changes = list(_compare(base.summary | _losses(base), now.summary | _losses(now)))
-    rates = _bd_rates(base, now)
-
-    worse = [change.name for change in changes if change.fails(tolerance)]
-    worse += [f"{name} BD-rate" for name, rate in rates.items() if rate and rate > tolerance]
-    worse += [
-        f"{name} rate"
-        for name, rate in rates.items()
-        if rate is None and curves.outdone(now.curve(name), base.curve(name), tolerance)
-    ]
-    problems = [f"{code_span(name)} is worse by more than {tolerance:g}%." for name in worse]
-    if not _lock_is_current():
-        problems.append(
-            "dvc.lock does not match the code. Run `dvc repro`, and commit it with metrics/."
-        )
-    rate_rows = [
-        {
-            "set": code_span(name),
-            "bits at equal PSNR": "no overlap" if rate is None else f"{rate:+.2f}%",
-        }
-        for name, rate in rates.items()
-    ]
-    parts = [f"## fewbits against {code_span(base_name)}: {'failed' if problems else 'passed'}"]
-    parts += ["\n".join(f"- {problem}" for problem in problems)] if problems else []
-    for title, rows in (
-        ("Params", settings),
-        ("Metrics", [change.row(tolerance) for change in changes]),
-        ("BD-rate against the base (negative is better)", rate_rows),
-    ):
-        parts += [f"### {title}", tables.to_markdown(rows) if rows else "No change."]
-    return "\n\n".join(parts), not problems
+    return render(base_name, Record.at(commit), Record.at(Path()), workspace_state(), accept)

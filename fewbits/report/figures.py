@@ -14,6 +14,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from fewbits.data.parts import TEST
 from fewbits.evaluation import curves
 from fewbits.report.findings import Cell, Findings, ImageFindings, TextFindings
+from fewbits.report.rows import measure_of
 from fewbits.training.history import History
 
 _STYLE: Any = {
@@ -55,8 +56,8 @@ def draw_curve(axes: Axes, points: Iterable[curves.Point], label: str, **style: 
     axes.plot(*zip(*points, strict=True), label=label, **{"marker": "o", "markersize": 4, **style})
 
 
-def label_rate_axes(axes: Axes, title: str) -> None:
-    axes.set(xscale="log", xlabel="bits per pixel", ylabel="PSNR (dB)", title=title)
+def label_rate_axes(axes: Axes, title: str, loss: str) -> None:
+    axes.set(xscale="log", xlabel="bits per pixel", ylabel=f"{measure_of(loss)} (dB)", title=title)
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
@@ -75,7 +76,7 @@ def _draw_rate_distortion(axes: Axes, branch: ImageFindings, split: str) -> None
     for name, points in branch.references(split).items():
         label = "course (estimated)" if name == "course" else name
         draw_curve(axes, points, label, color=_OTHERS.get(name), linewidth=1, markersize=2.5)
-    label_rate_axes(axes, f"{branch.name}: {split:.40}")
+    label_rate_axes(axes, f"{branch.name}: {split:.40}", branch.loss)
     axes.set_ylim(top=min(axes.get_ylim()[1], max(psnr for _, psnr in ours) + 10))
 
 

@@ -1,14 +1,16 @@
 """The results of the current grid, with the comparisons that the tables and the page share."""
 
-import math
-from dataclasses import dataclass
+import functools
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
 from fewbits.data.parts import TEST, VALIDATION, DataSet
 from fewbits.evaluation import course, curves
-from fewbits.evaluation.curves import PHOTO_RANGE, Point
+from fewbits.evaluation.curves import FULL_RANGE, PHOTO_RANGE, Point
+from fewbits.evaluation.noise import Noise
 from fewbits.evaluation.results import (
+    Fingerprint,
     ImageBaselines,
     ImageResult,
     ImageTest,
@@ -16,12 +18,12 @@ from fewbits.evaluation.results import (
     TextSize,
     TextTest,
 )
+from fewbits.image.limits import DEFAULT_LOSS
 from fewbits.image.settings import Images
 from fewbits.params import Params
+from fewbits.settings import flatten
 from fewbits.system import records
 from fewbits.training.history import History
-
-_FULL_RANGE = -math.inf, math.inf
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,14 @@ class TextFindings:
     @property
     def headline(self) -> str:
         return TEST if TEST in self.test.corpora else VALIDATION
+
+    @property
+    def portable(self) -> bool:
+        return self.test.model.portable
+
+    @property
+    def test_set(self) -> Fingerprint:
+        return self.baselines.tested[self.headline]
 
     @property
     def shown(self) -> list[str]:
@@ -93,6 +103,18 @@ class ImageFindings:
         return {cell.name: cell.test.model.history for cell in self.cells}
 
     @property
+    def loss(self) -> str:
+        return self.params.train.loss
+
+    @property
+    def portable(self) -> bool:
+        return self.middle.test.model.portable
+
+    @property
+    def test_set(self) -> Fingerprint | None:
+        return self.baselines.tested.get(TEST)
+
+    @property
     def splits(self) -> list[str]:
         return list(self.baselines.splits)
 
@@ -113,18 +135,27 @@ class ImageFindings:
 
     def references(self, split: str) -> dict[str, list[Point]]:
         found = curves.by_method(self.baselines.splits[split])
-        on_mnist = self.name == "digits" and self.data.starter and split == TEST
+        on_mnist = (
+            self.name == "digits"
+            and self.data.starter
+            and split == TEST
+            and self.loss == DEFAULT_LOSS
+        )
         return found | {"course": course.DIGITS} if on_mnist else found
 
-    def psnr_range(self, split: str) -> Point:
+    def quality_range(self, split: str) -> Point:
         """Photographs are compared from 30 to 36 dB, if our curve reaches into that."""
         ours = self.curve(split)
-        usual = self.name == "photos" and curves.bd_rate(ours, ours, PHOTO_RANGE) is not None
-        return PHOTO_RANGE if usual else _FULL_RANGE
+        usual = (
+            self.name == "photos"
+            and self.loss == DEFAULT_LOSS
+            and curves.bd_rate(ours, ours, PHOTO_RANGE) is not None
+        )
+        return PHOTO_RANGE if usual else FULL_RANGE
 
     def bd_rates(self, split: str) -> dict[str, float | None]:
         return {
-            name: curves.bd_rate(self.curve(split), theirs, self.psnr_range(split))
+            name: curves.bd_rate(self.curve(split), theirs, self.quality_range(split))
             for name, theirs in self.references(split).items()
         }
 
@@ -134,6 +165,15 @@ class Findings:
     params: Params
     text: TextFindings | None
     images: list[ImageFindings]
+    measured_noise: Noise = field(default_factory=Noise)
+
+    @property
+    def test_sets(self) -> dict[str, Fingerprint]:
+        return {branch.name: branch.test_set for branch in self.branches if branch.test_set}
+
+    @functools.cached_property
+    def noise(self) -> Noise:
+        return self.measured_noise.valid_for(flatten(self.params.model_dump()), self.test_sets)
 
     @property
     def branches(self) -> list[TextFindings | ImageFindings]:
@@ -159,7 +199,7 @@ def _load_images(name: str, params: Images, folder: Path) -> ImageFindings:
     return ImageFindings(name, params, cells, baselines)
 
 
-def load(params: Params, folder: Path) -> Findings:
+def load(params: Params, folder: Path, noise: Path) -> Findings:
     return Findings(
         params,
         _load_text(folder / "text") if params.text.enabled else None,
@@ -168,4 +208,5 @@ def load(params: Params, folder: Path) -> Findings:
             for n, each in params.images.items()
             if each.enabled and each.grid
         ],
+        records.read(noise, Noise),
     )

@@ -6,15 +6,17 @@ from dataclasses import asdict
 
 from fewbits.data.parts import TEST
 from fewbits.evaluation.curves import PLAIN_JPEG
+from fewbits.evaluation.results import Fingerprint
 from fewbits.report import tables
-from fewbits.report.findings import Findings, ImageFindings
+from fewbits.report.findings import Findings, ImageFindings, TextFindings
 from fewbits.report.rows import text_row, trial_row
 from fewbits.report.tables import Row
+from fewbits.system import records
 
-_TEXT = "corpus", "method", "bytes", "bits_per_byte", "original_bytes"
+_TEXT = "corpus", "method", "bytes", "bits_per_byte", "original_bytes", "portable"
 _IMAGES = "set", "split", "method", "beta", "z_channels", "bpp", "estimated_bpp", "psnr", "ms_ssim"
 _IMAGES_MORE = "mse", "bytes", "noisy_bpp", "noisy_psnr", "loss", "best", "quality"
-_IMAGES_LAST = "single_file_bytes", "model_bytes", "setting"
+_IMAGES_LAST = "single_file_bytes", "model_bytes", "setting", "score", "portable"
 _TRAINING = "branch", "cell", "step", "train", "validation"
 _REFERENCES = {"course": "course", "jpeg": PLAIN_JPEG, "avif": "avif"}
 
@@ -42,6 +44,12 @@ def summary(findings: Findings) -> dict[str, dict[str, float]]:
     }
 
 
+def _text_rows(text: TextFindings) -> Iterator[Row]:
+    for name, corpus in text.test.corpora.items():
+        yield from ({**text_row(size), "portable": text.portable} for size in corpus.sizes)
+        yield from map(text_row, text.rivals(name))
+
+
 def _image_rows(branch: ImageFindings) -> Iterator[Row]:
     for cell in branch.cells:
         for split, result in ((split, cell.on(split)) for split in branch.splits):
@@ -58,6 +66,7 @@ def _image_rows(branch: ImageFindings) -> Iterator[Row]:
                 "best": cell in branch.best,
                 "single_file_bytes": result.single_file_bytes,
                 "model_bytes": cell.test.model.bytes,
+                "portable": cell.test.model.portable,
             }
     for split, trials in branch.baselines.splits.items():
         yield from ({"set": branch.name, "split": split, **trial_row(each)} for each in trials)
@@ -72,14 +81,11 @@ def _training_rows(findings: Findings) -> Iterator[Row]:
 
 
 def render(findings: Findings) -> dict[str, bytes]:
-    text = findings.text
-    sizes = (
-        [size for name in text.test.corpora for size in text.sizes(name).values()] if text else []
-    )
     images = [row for branch in findings.images for row in _image_rows(branch)]
     return {
         "summary.json": json.dumps(summary(findings), indent=2, allow_nan=False).encode() + b"\n",
-        "text.csv": tables.to_csv(list(map(text_row, sizes)), _TEXT),
+        "test_sets.json": records.dump(dict[str, Fingerprint], findings.test_sets, 2) + b"\n",
+        "text.csv": tables.to_csv(list(_text_rows(findings.text)) if findings.text else [], _TEXT),
         "images.csv": tables.to_csv(images, _IMAGES + _IMAGES_MORE + _IMAGES_LAST),
         "training.csv": tables.to_csv(list(_training_rows(findings)), _TRAINING),
     }

@@ -12,6 +12,7 @@ import jinja2
 from fewbits.evaluation.results import Corpus
 from fewbits.report import figures, tables
 from fewbits.report.findings import Findings
+from fewbits.report.rows import measure_of
 from fewbits.report.verdicts import verdicts
 from fewbits.settings import flatten
 from fewbits.system.console import printable
@@ -58,6 +59,7 @@ def render(findings: Findings) -> str:
         verdicts=verdicts(findings),
         figures=figures,
         characters=characters,
+        measure_of=measure_of,
         settings=_settings(findings),
         versions=versions | {name: version(name) for name in _LIBRARIES},
     )

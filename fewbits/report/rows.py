@@ -3,7 +3,14 @@
 from dataclasses import asdict
 
 from fewbits.evaluation.results import TextSize, Trial
+from fewbits.image.limits import DEFAULT_LOSS
 from fewbits.report.tables import Row
+from fewbits.system.console import printable
+
+
+def measure_of(loss: str) -> str:
+    """The name of the quality that a loss aims at."""
+    return "PSNR" if loss == DEFAULT_LOSS else printable(loss).upper()
 
 
 def text_row(size: TextSize) -> Row:
@@ -13,4 +20,6 @@ def text_row(size: TextSize) -> Row:
 
 def trial_row(trial: Trial) -> Row:
     labels = {"method": trial.method, "setting": trial.setting, "quality": trial.quality}
-    return labels | asdict(trial.result)
+    return labels | {
+        key: value for key, value in asdict(trial.result).items() if key != "distortion"
+    }

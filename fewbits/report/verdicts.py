@@ -2,7 +2,10 @@
 
 from fewbits.evaluation import curves
 from fewbits.report.findings import Findings, ImageFindings, TextFindings
+from fewbits.report.rows import measure_of
 from fewbits.system.console import printable
+
+_NOT_PORTABLE = " This model is not portable: its sizes are real, but it cannot write files."
 
 
 def _amount(count: int, unit: str) -> str:
@@ -30,13 +33,13 @@ def _text(text: TextFindings, corpus: str) -> str:
 def _by_points(branch: ImageFindings, split: str) -> str:
     """For curves that share no range of quality, or that are a single point."""
     beta, ours = branch.middle.beta, branch.middle.on(split).real
-    start = f"at β = {beta}, fewbits reaches {ours.psnr:.1f} dB with {ours.bpp:.3f} bits per pixel"
+    start = f"at β = {beta}, fewbits reaches {ours.score:.1f} dB with {ours.bpp:.3f} bits per pixel"
     rivals = [trial for trial in branch.baselines.splits[split] if trial.quality is not None]
     if cheaper := [trial for trial in rivals if trial.result.bpp <= ours.bpp]:
-        best = max(cheaper, key=lambda trial: trial.result.psnr)
-        rate, psnr = best.result.bpp, best.result.psnr
-        winner = "The classical codec wins" if psnr >= ours.psnr else "No BD-rate applies"
-        return f"{start}, and {best.method} reaches {psnr:.1f} dB with {rate:.3f}. {winner}."
+        best = max(cheaper, key=lambda trial: trial.result.score)
+        rate, score = best.result.bpp, best.result.score
+        winner = "The classical codec wins" if score >= ours.score else "No BD-rate applies"
+        return f"{start}, and {best.method} reaches {score:.1f} dB with {rate:.3f}. {winner}."
     return f"{start}. No classical codec goes so low, so there is nothing to compare."
 
 
@@ -52,8 +55,9 @@ def _images(branch: ImageFindings, split: str) -> str:
     rival = max(rates, key=rates.__getitem__)
     change, size, bpp = rates[rival], middle.test.model.bytes, middle.on(split).real.bpp
     start += (
-        f" at equal PSNR, fewbits needs {abs(change):.1f}% {'fewer' if change < 0 else 'more'} "
-        f"bits than {rival}, the best classical codec that reaches the same quality."
+        f" at equal {measure_of(branch.loss)}, fewbits needs {abs(change):.1f}% "
+        f"{'fewer' if change < 0 else 'more'} bits than {rival}, "
+        "the best classical codec that reaches the same quality."
     )
     after = curves.payback(size, bpp, bpp / (1 + change / 100))
     if after is None:
@@ -66,5 +70,13 @@ def _images(branch: ImageFindings, split: str) -> str:
 
 def verdicts(findings: Findings) -> list[str]:
     text, images = findings.text, findings.images
-    lines = [_text(text, corpus) for corpus in text.shown] if text else []
-    return lines + [_images(branch, split) for branch in images for split in branch.splits]
+    lines = (
+        [_text(text, corpus) + _NOT_PORTABLE * (not text.portable) for corpus in text.shown]
+        if text
+        else []
+    )
+    return lines + [
+        _images(branch, split) + _NOT_PORTABLE * (not branch.portable)
+        for branch in images
+        for split in branch.splits
+    ]

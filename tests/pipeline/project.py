@@ -71,7 +71,7 @@ class Project:
     def run(self, *command, fails=False):
         with self.start(*command) as process:
             output = process.stdout.read()
-        assert bool(process.returncode) == fails, output
+        assert fails is None or bool(process.returncode) == fails, output
         return output
 
     def repro(self, *arguments):

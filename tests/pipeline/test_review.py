@@ -29,3 +29,39 @@ def test_a_regression_fails_the_review(project):
     assert "`text.bits_per_byte` is worse by more than 1%" in markdown
     assert "`digits.b0.1_z1.loss` is worse" in markdown
     assert "4.76% | better" in markdown and "dvc.lock" not in markdown
+
+
+def test_a_workspace_that_only_needs_a_checkout_is_told_so(project):
+    project.set("text.train.steps=9")
+    project.repro("train_text")
+    assert "dvc.lock does not match" in project.run(*FEWBITS, "review", "main", fails=True)
+    project.run("git", "checkout", ".")
+    markdown = project.run(*FEWBITS, "review", "main")
+    assert "Run `dvc checkout`" in markdown and "dvc repro" not in markdown
+
+
+def test_only_the_splits_seed_changes_the_test_set(project):
+    before = project.read("metrics/test_sets.json")
+    project.set("digits.enabled=false", "run.seed=1")
+    assert not {"split_text", "split_photos", "baselines_text"} & set(project.repro())
+    assert json.loads(before)["text"] == json.loads(project.read("metrics/test_sets.json"))["text"]
+    project.set("photos.enabled=false", "run.split_seed=1")
+    project.repro()
+    markdown = project.run(*FEWBITS, "review", "main", fails=True)
+    assert "`text` has another test set" in markdown and "`digits` are gone" in markdown
+    assert "bits_per_byte" not in markdown and b"far" not in before
+    assert "That was accepted" in project.run(*FEWBITS, "review", "main", "--accept")
+
+
+def test_noise_leaves_the_results_alone_and_reaches_the_report(project):
+    project.set("digits.enabled=false", "photos.enabled=false")
+    project.repro(), project.commit()
+    model = project.read("out/text/model.safetensors")
+    project.run(*FEWBITS, "noise", "-n", "3")
+    assert project.run("git", "status", "--short").split() == ["M", "metrics/noise.json"]
+    assert project.read("out/text/model.safetensors") == model
+    found = json.loads(project.read("metrics/noise.json"))
+    assert len(set(found["metrics"]["text.bits_per_byte"]["values"])) == 3
+    assert found["settings"]["text.model.hidden"] == 8
+    assert project.repro() == ["tidy", "report"]
+    assert b"Over 3 other seeds" in project.read("out/report/index.html")

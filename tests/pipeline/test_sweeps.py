@@ -32,11 +32,14 @@ def test_a_queue_runs_its_own_code_with_a_tiny_beta(project, tmp_path):
         '"model_bytes": text.test.model.bytes',
         '"model_bytes": 7',
     )
-    project.run("dvc", "exp", "run", "--queue", "-S", "digits.betas=[0.000001],[0.1]")
+    project.run("dvc", "exp", "run", "--queue", "-S", "digits.betas=[0.000001],[0.1],[-1]")
     project.run("git", "checkout", "fewbits")
-    project.run("dvc", "exp", "run", "--run-all", "--jobs", "2")
+    project.run("dvc", "exp", "run", "--run-all", "--jobs", "2", fails=None)
     project.run(*FEWBITS, "gather")
     table = pandas.read_csv(project.root / "out/experiments/table.csv")
+    (error,) = table[table["digits.betas"] == "[-1]"].error
+    assert "digits.betas" in error and "greater than 0" in error
+    table = table[table.error.isna()]
     assert set(table["digits.betas"]) == {"[1.0, 0.1]", "[0.1]", "[1e-06]"}
     assert list(table["text.model_bytes"][1:]) == [7, 7]
     assert project.read("out/experiments/plot.png").startswith(b"\x89PNG")
