@@ -15,8 +15,10 @@ import zlib
 
 _LIBRARIES = (
     *("dvc.config", "yaml", "pydantic.main", "pydantic.type_adapter", "tqdm", "safetensors.torch"),
-    *("torch.optim.adam", "numba.cpython.builtins", "scipy.interpolate", "PIL.ImageCms"),
+    *("torch.optim.adam", "numba.cpython.builtins", "PIL.ImageCms"),
 )
+# Only the last stages need these, so they load while the first ones work.
+_LATER = "scipy.interpolate", "matplotlib.figure", "matplotlib.backends.backend_agg", "jinja2"
 # Libraries read these as they load, so a stage that sets one otherwise must load its own.
 _READ_ON_LOAD = "ATEN", "CUDA", "GOMP", "LD_", "MKL", "NUMBA", "OMP", "ONEDNN", "OPENBLAS", "PYTHON"
 _FORKED = "FEWBITS_COLD"
@@ -96,6 +98,7 @@ def start(variables: dict[str, str]) -> None:
 def _serve(door: socket.socket, owner: int, cores: list[int]) -> None:
     import gc
     import importlib
+    import select
     import signal
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -104,14 +107,18 @@ def _serve(door: socket.socket, owner: int, cores: list[int]) -> None:
         importlib.import_module(name)
     importlib.import_module("numba.core.registry").cpu_target.target_context.refresh()
     os.sched_setaffinity(0, cores)  # OpenMP narrows it as it loads.
-    gc.freeze()
-    gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Forks report to their stages, not to us.
-    door.settimeout(0.2)
     door.listen()
+    later = list(_LATER)
     while os.path.exists(f"/proc/{owner}"):
-        with contextlib.suppress(TimeoutError), door.accept()[0] as link:
+        if not select.select([door], [], [], 0.2)[0]:
+            if later:
+                importlib.import_module(later.pop(0))
+            continue
+        with door.accept()[0] as link:
+            gc.freeze()
             if _is_ours(link) and not os.fork():
+                gc.enable()
                 door.close()
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                 signal.signal(signal.SIGINT, signal.default_int_handler)

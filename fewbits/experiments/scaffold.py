@@ -34,6 +34,10 @@ def _use_own_data(folder: Path, data: Mapping[str, Path]) -> None:
     with modify_yaml(str(folder / "params.yaml")) as settings:
         for branch in params.load(folder / "params.yaml").branches:
             settings[branch]["enabled"] = branch in data
+            if branch not in data and (betas := settings[branch].get("betas")):
+                settings[branch]["betas"] = []  # so that DVC does not even list its cells
+                note = f"to switch this branch on, also set these to {list(betas)}"
+                settings[branch].yaml_add_eol_comment(note, "betas", column=0)
         for branch, path in data.items():
             settings[branch]["data"] = str(path.resolve())
             for pattern in ("test_files", "ood_files"):  # These fit only the starter data.

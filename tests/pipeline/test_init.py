@@ -14,7 +14,7 @@ def test_a_project_for_ones_own_text(cli):
     chosen, project = params.load(Path("new/params.yaml")), Project(Path("new").resolve())
     assert [name for name, branch in chosen.branches.items() if branch.enabled] == ["text"]
     assert b"# of training" in project.read("params.yaml") and len(project.read("README.md")) < 900
-    settings = "run.threads=1", "text.train.steps=8", "text.model.hidden=8"
-    output = project.run("dvc", "exp", "run", *(f"-S{setting}" for setting in settings))
-    assert "WARNING" not in output
+    project.set("run.threads=1", "text.train.steps=8", "text.model.hidden=8")
+    output = project.run("dvc", "repro")
+    assert "WARNING" not in output and "train_photos" not in output
     assert json.loads(project.read("metrics/summary.json")).keys() == {"text"}
