@@ -117,3 +117,10 @@ def test_the_review_follows_the_loss():
     markdown, passed = review(record(), dataclasses.replace(now, cells=cells))
     assert passed and "at equal MS-SSIM` | -20.00%" in markdown
     assert not review(record(), record(rate=0.8, psnr=-6))[1]
+
+
+def test_a_model_that_cannot_write_files_is_pointed_out(tmp_path):
+    (tmp_path / "metrics").mkdir()
+    (tmp_path / "metrics/text.csv").write_text("method,portable\nmixed,False\ngzip,\n")
+    now = record(float_only=Record.at(tmp_path).float_only)
+    assert "`text` is not portable" in review(record(), now)[0]

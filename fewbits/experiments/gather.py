@@ -73,7 +73,8 @@ def gather() -> str:
     records, failures = _records(head), list(_failures(head))
     if len(records) == 1 and not failures:
         raise FewbitsError(
-            "this commit has no finished experiments; run `dvc exp run`, or see `dvc queue status`"
+            "this commit has no finished experiments; run `dvc exp run`, see `dvc queue status`, "
+            "or go back to the commit on which they ran"
         )
     runs = [*((name, record, "") for name, record in records.items()), *failures]
     keys = dict.fromkeys(key for _, record, _ in runs for key in record.params)
@@ -81,7 +82,7 @@ def gather() -> str:
     rows: list[tables.Row] = [
         {"experiment": name}
         | {key: str(record.params.get(key)) for key in varied}
-        | ({"error": error} if error else record.summary)
+        | ({"error": error} if error else record.summary | {"portable": not record.float_only})
         for name, record, error in runs
     ]
     close_project()

@@ -47,6 +47,7 @@ class Record:
     test_sets: dict[str, Fingerprint]
     noise: Noise
     lock: str
+    float_only: frozenset[str] = frozenset()  # the branches whose models are not portable
 
     @property
     def branches(self) -> list[str]:
@@ -96,7 +97,10 @@ class Record:
 
         try:
             settings = flatten(parse_yaml(read("params.yaml"), "params.yaml"))  # 1e-06 as a number
-            rows = csv.DictReader(io.StringIO(read("metrics/images.csv")))
+            text, rows = (
+                list(csv.DictReader(io.StringIO(read(f"metrics/{n}.csv"))))
+                for n in ("text", "images")
+            )
             return cls(
                 _with_release_defaults(settings),
                 flatten(json.loads(read("metrics/summary.json") or "{}")),
@@ -108,6 +112,9 @@ class Record:
                 records.parse(dict[str, Fingerprint], read("metrics/test_sets.json") or "{}"),
                 records.parse(Noise, read(noise.FILE) or "{}"),
                 read("dvc.lock"),
+                frozenset(
+                    r.get("set", "text") for r in text + rows if r.get("portable") == "False"
+                ),
             )
         except (ValueError, KeyError, DvcException) as error:
             reason = " ".join(str(error).split())[:200]

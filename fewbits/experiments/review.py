@@ -23,12 +23,12 @@ def _verdict(change: Change, tolerance: float) -> str:
         return "new" if change.before is None else "gone"
     if change.is_noise or not change.worse_by:
         return "within noise" if change.worse_by else "same"
+    if change.worse_by < 0:
+        return "better"
     return (
         "**worse: fails**"
         if change.fails(tolerance)
-        else "worse"
-        if change.worse_by > 0
-        else "better"
+        else "worse" + " (not judged)" * (not change.guarded)
     )
 
 
@@ -91,10 +91,15 @@ def render(name: str, base: Record, now: Record, state: State, accept: bool) -> 
     if found.incomparable:
         then = "That was accepted." if accept else "If that is meant, review with `--accept`."
         parts += ["**Not everything can be compared**, and what cannot is left out. " + then]
-    lines = [*found.incomparable, *problems, *filter(None, [_ADVICE.get(state)])]
+    floats = [
+        f"`{each}` is not portable: its model cannot write files."
+        for each in sorted(now.float_only)
+    ]
+    lines = [*found.incomparable, *problems, *floats, *filter(None, [_ADVICE.get(state)])]
     parts += ["\n".join(f"- {line}" for line in lines)] if lines else []
     for title, rows in _tables(base, now, found, tolerance).items():
-        parts += [f"### {title}", tables.to_markdown(rows) if rows else "No change."]
+        if rows or not title.startswith("BD-rate"):
+            parts += [f"### {title}", tables.to_markdown(rows) if rows else "No change."]
     if any(change.guarded and change.worse_by and change.noise is None for change in changes):
         parts += [
             f"Where no noise is given, the base has not measured it for its settings, and only the "

@@ -26,7 +26,8 @@ def codec_for(model: ModelFile, keep_model: bool = True) -> "Codec":
         raise ModelError(
             "this model is not portable: its probabilities come from a float network, which gives "
             "others on another machine, so its files would not open there. It serves to test an "
-            "idea in the pipeline; to compress, train a network and a prior that have exact twins"
+            "idea in the pipeline; to compress, train an lstm or a gru, or for images the context "
+            "or the factorised prior"
         )
     if not any(method.needs for method in supported_by(model)):
         raise ModelError(
