@@ -64,9 +64,10 @@ def hand_over() -> None:
         import marshal
         import signal
 
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The fork is in our group, and gets it too.
         socket.send_fds(link, [b"\0"], [0, 1, 2])
         link.sendall(marshal.dumps((sys.orig_argv[2:], os.getcwd(), dict(os.environ))))
+        # A fork ends when its link does. After Ctrl-C, this waits for it to clean up.
+        signal.signal(signal.SIGINT, lambda *_: link.shutdown(socket.SHUT_WR))
         if not (status := link.recv(1)):
             sys.exit("Error: the stage was killed or crashed; it may have run out of memory")
         os._exit(status[0])
@@ -121,7 +122,6 @@ def _serve(door: socket.socket, owner: int, cores: list[int]) -> None:
                 gc.enable()
                 door.close()
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                signal.signal(signal.SIGINT, signal.default_int_handler)
                 try:
                     link.sendall(bytes([_run_stage(link) % 256]))
                 finally:

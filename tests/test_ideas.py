@@ -12,6 +12,7 @@ from fewbits.formats.codec import codec_for
 from fewbits.image.codec.floating import FloatCoder
 from fewbits.image.losses import LOSSES, Loss
 from fewbits.image.networks.priors import Context, Factorised
+from fewbits.image.networks.side import Hyperprior
 from fewbits.image.networks.transforms import TRANSFORMS, Plain
 from fewbits.image.networks.vae import PRIORS
 from fewbits.recipes import train_model
@@ -67,6 +68,15 @@ class Shifted(Context):
         return mean + 0.1, log_scale
 
 
+class Nested(Hyperprior):
+    def __init__(self, z_channels, width, radius):
+        super().__init__(z_channels, width, radius)
+        self.side_prior = Context(width // 4, width, radius)
+
+    def summarise(self, z):
+        return super().summarise(z) + 3
+
+
 class Normalised(Plain):
     stride = 4
 
@@ -82,7 +92,7 @@ class Normalised(Plain):
 def tables(monkeypatch):
     for table, kinds in (
         (NETWORKS, [Convolution, Peeking]),
-        (PRIORS, [Mixture, Careless, Shifted]),
+        (PRIORS, [Mixture, Careless, Shifted, Nested]),
         (TRANSFORMS, [Normalised]),
     ):
         for kind in kinds:
@@ -118,7 +128,7 @@ def test_a_network_that_sees_ahead_is_refused(train_text):
         train_text("peeking")
 
 
-@pytest.mark.parametrize("prior", ["hyperprior", "mixture", "shifted"])
+@pytest.mark.parametrize("prior", ["hyperprior", "mixture", "shifted", "nested"])
 def test_a_float_prior_has_real_sizes_but_writes_no_files(prior):
     model = train_digits(f"model.prior={prior}")
     found = images.measure(model, [DIGITS[:200]], effort=1, with_exhibit=True)

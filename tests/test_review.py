@@ -79,7 +79,11 @@ def test_noise_counts_for_the_branches_that_it_was_measured_on():
         (record(0.5, test_sets=SETS | {"text": Fingerprint("c" * 64, 9)}), "another test set"),
         (record(summary={"digits.bpp": 1.0}), "`text` are gone"),
         (record(summary={"text.bits_per_byte": 2, "digits.bpp": 1}), "fast_bits_per_byte` is gone"),
-        (record(cells=[]), "no cell and no range"),
+        (record(cells=record().cells[:1]), "lacks cells of the base"),
+        (
+            record(cells=[record(1, 1.001, -20).cells[2].model_copy(update={"beta": 4})]),
+            "lacks cells",
+        ),
     ],
 )
 def test_what_cannot_be_compared_comes_first_and_needs_accepting(now, cause):

@@ -40,7 +40,7 @@ def sweep(targets: tuple[str, ...], jobs: int | None, scheduler: str | None) -> 
 
 
 @click.command()
-@click.option("-n", "--seeds", default=5, show_default=True, type=click.IntRange(3, 1000))
+@click.option("-n", "--seeds", default=5, show_default=True, type=click.IntRange(2, 1000))
 @jobs_option
 @scheduler_option
 def noise(seeds: int, jobs: int | None, scheduler: str | None) -> None:

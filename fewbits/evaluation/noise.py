@@ -16,6 +16,7 @@ Value = TypeVar("Value")
 FILE = Path("metrics/noise.json")
 # A review judges some fifteen metrics, and should hardly ever fail on luck alone.
 _CONFIDENCE = 0.999
+_LEAST_FREEDOM = 4  # With fewer seeds the true bound is so wide that it would pass anything.
 _INCIDENTAL = "run.seed", "run.threads", "run.device", "report.", "review.", "text.sample."
 
 
@@ -62,7 +63,7 @@ class Noise:
             alike = (n for n in self.metrics if n.endswith(".loss") and _branch(n) == _branch(name))
             pool = [self.metrics[each].percent for each in alike]
         deviation = max(self.metrics[name].percent, math.hypot(*pool) / math.sqrt(len(pool)))
-        freedom = len(pool) * (len(self.seeds) - 1)
+        freedom = max(len(pool) * (len(self.seeds) - 1), _LEAST_FREEDOM)
         return float(stdtrit(freedom, _CONFIDENCE)) * math.sqrt(2) * deviation
 
 

@@ -83,13 +83,12 @@ def _compare_branch(
         return
     theirs, ours = base.curve(branch, loss), now.curve(branch, loss)
     rate, name = curves.bd_rate(ours, theirs), f"{branch}.bd_rate"
-    if rate is None:
+    if rate is None:  # Then only the cells' own losses can vouch for the change.
+        if not same_loss or any(each.endswith(".loss") for each in before.keys() - after.keys()):
+            found.incomparable.append(f"`{branch}` lacks cells of the base, and has no BD-rate.")
         rate, name = curves.excess(ours, theirs), f"{branch}.rate"
     luck = noise.margin(f"{branch}.bd_rate") if same_loss else None
     found.curves[f"{branch}, at equal {measure_of(loss)}"] = Change(name, 0, rate, rate, True, luck)
-    shared = same_loss and any(each.endswith(".loss") for each in before.keys() & after.keys())
-    if rate is None and not shared:
-        found.incomparable.append(f"`{branch}` has no cell and no range of quality in common.")
 
 
 def _changes(before: dict[str, float], after: dict[str, float]) -> Iterator[Change]:

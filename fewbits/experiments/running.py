@@ -6,19 +6,20 @@ One process does that for all the stages: a `dvc repro` for each would cost seco
 import contextlib
 import graphlib
 import logging
-import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 import networkx
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
+from dvc.rwlock import rwlock
 from dvc.stage.cache import RunCacheNotFoundError
 from dvc.stage.run import prepare_kwargs
 
 from fewbits.errors import FewbitsError
-from fewbits.experiments.tools import last_lines, stage_path
+from fewbits.experiments.tools import Children, last_lines, stage_path
 
 Plan = Mapping[str, set[str]]  # each stage to run, and those of them that it waits for
 Outcomes = Iterator[tuple[str, BaseException | None]]
@@ -66,41 +67,49 @@ class Pipeline:
         """A stage that waits for a failed one never becomes ready."""
         order, running, finished = graphlib.TopologicalSorter(plan), dict[Future[None], str](), []
         order.prepare()
-        pool = ThreadPoolExecutor(jobs)
+        claims = {name: contextlib.ExitStack() for name in plan}
         try:
-            while (ready := order.get_ready()) or running:
-                for name in sorted(ready, key=list(plan).index):
-                    running[self._start(name, pool)] = name
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    name = running.pop(future)
-                    if not (error := future.exception() or self._record(name)):
-                        finished.append(self._stages[name])
-                        order.done(name)
-                    yield name, error
+            with Children(jobs) as children:
+                while (ready := order.get_ready()) or running:
+                    for name in sorted(ready, key=list(plan).index):
+                        running[self._start(name, claims[name], children)] = name
+                    for future in wait(running, return_when=FIRST_COMPLETED).done:
+                        stage = self._stages[name := running.pop(future)]
+                        if not (error := future.exception() or self._record(name)):
+                            finished += [] if stage.frozen else [stage]
+                            order.done(name)
+                        yield name, error
         finally:
-            pool.shutdown(cancel_futures=True)
             with self._repo.lock:  # Once, as it is slow. After a crash, the run cache has them.
+                for claim in claims.values():
+                    claim.close()
                 for file in {stage.dvcfile for stage in finished}:
                     file.dump_stages(
                         [s for s in finished if s.dvcfile == file], update_pipeline=False
                     )
 
-    def _start(self, name: str, pool: ThreadPoolExecutor) -> Future[None]:
-        stage, done = self._stages[name], Future[None]()
+    def _start(self, name: str, claim: contextlib.ExitStack, children: Children) -> Future[None]:
+        repo, stage, done = self._repo, self._stages[name], Future[None]()
         try:
-            with self._repo.lock:
+            with repo.lock:
                 if not stage.frozen and stage.changed():
+                    outs = [out.fs_path for out in stage.outs]  # No other run may write these.
+                    hard = repo.config["core"].get("hardlink_lock", False)
+                    claim.enter_context(
+                        rwlock(repo.tmp_dir, repo.fs, " ".join(sys.argv), [], outs, hard)
+                    )
                     stage.remove_outs(ignore_remove=False, force=False)
-                    self._repo.stage_cache.restore(stage)
+                    repo.stage_cache.restore(stage)
             done.set_result(None)
         except RunCacheNotFoundError:
-            return pool.submit(_execute, name, stage.cmd, prepare_kwargs(stage))
+            return children.pool.submit(_execute, children, name, stage.cmd, prepare_kwargs(stage))
         except DvcException as error:
             done.set_exception(StageError(name, str(error)))
         return done
 
     def _record(self, name: str) -> StageError | None:
-        stage = self._stages[name]
+        if (stage := self._stages[name]).frozen:
+            return None
         try:
             with self._repo.lock:
                 stage.save(
@@ -112,9 +121,11 @@ class Pipeline:
         return None
 
 
-def _execute(name: str, commands: str | list[str], options: dict[str, Any]) -> None:
+def _execute(
+    children: Children, name: str, commands: str | list[str], options: dict[str, Any]
+) -> None:
     options |= {"shell": True, "env": options["env"] | {"PATH": stage_path()}}
     for command in commands if isinstance(commands, list) else commands.splitlines():
-        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
-        if done.returncode:
-            raise StageError(name, last_lines(done.stdout.decode(errors="replace")))
+        status, output = children.run(command, **options)
+        if status:
+            raise StageError(name, last_lines(output))

@@ -1,10 +1,8 @@
 """`fewbits noise`: the pipeline under several seeds, in copies of the project."""
 
 import os
-import subprocess
 import sys
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from dvc.utils.serialize import modify_yaml
 
@@ -14,7 +12,7 @@ from fewbits.evaluation import curves, noise
 from fewbits.evaluation.noise import Noise, Spread
 from fewbits.experiments.copies import Snapshot, snapshot
 from fewbits.experiments.record import Record
-from fewbits.experiments.tools import last_lines, require_project
+from fewbits.experiments.tools import Children, last_lines, require_project
 from fewbits.report import tables
 from fewbits.system import files, records
 from fewbits.system.parallel import thread_count
@@ -23,21 +21,18 @@ _FIRST_SEED = 1001  # far from those that people try
 _CORES_FOR_A_SEED = 4  # One run's stages keep about this many busy.
 
 
-def _run(project: Snapshot, seed: int, options: Sequence[str]) -> Record:
+def _run(children: Children, project: Snapshot, seed: int, options: Sequence[str]) -> Record:
     copy = project.copy_to(project.folder / str(seed))
     with modify_yaml(str(copy / "params.yaml")) as settings:
         # One thread a stage uses the cores best, and moves the weights less than a seed does.
         settings["run"]["seed"], settings["run"]["threads"] = seed, 1
-    done = subprocess.run(
+    status, output = children.run(
         [sys.executable, "-m", "fewbits", "sweep", *options],
         cwd=copy,
         env=os.environ | {"FEWBITS_CHECKPOINTS": str(project.root / ".checkpoints")},
-        stderr=subprocess.PIPE,
-        text=True,
-        errors="replace",
     )
-    if done.returncode:
-        failures = (line for line in done.stderr.splitlines() if not line.startswith("done: "))
+    if status:
+        failures = (line for line in output.splitlines() if not line.startswith("done: "))
         print(last_lines("\n".join(failures), 30), file=sys.stderr)
         raise FewbitsError(f"the run with seed {seed} failed, as shown above; fix that first")
     print(f"done: seed {seed}", file=sys.stderr)
@@ -71,8 +66,9 @@ def measure_noise(count: int, jobs: int | None, scheduler: str | None) -> str:
         *["--scheduler", scheduler or ""] * bool(scheduler),
     ]
     print(f"Running the pipeline under {count} seeds, {together} at a time.", file=sys.stderr)
-    with snapshot() as project, ThreadPoolExecutor(together) as pool:
-        found = summarise(seeds, list(pool.map(lambda seed: _run(project, seed, options), seeds)))
+    with snapshot() as project, Children(together) as children:
+        runs = children.pool.map(lambda seed: _run(children, project, seed, options), seeds)
+        found = summarise(seeds, list(runs))
     noise.FILE.parent.mkdir(exist_ok=True)
     files.write(noise.FILE, records.dump(Noise, found, indent=1) + b"\n")
     rows = [

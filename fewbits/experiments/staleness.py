@@ -4,6 +4,8 @@ import enum
 from pathlib import Path
 from typing import Any
 
+from dvc_data.hashfile.tree import Tree
+
 from fewbits.evaluation import noise
 from fewbits.experiments.running import open_repo
 
@@ -21,7 +23,7 @@ def workspace_state() -> State:
         if any(stage.changed_stage() for stage in stages):
             return State.STALE
         outputs = max((_output_state(out) for out in made.values()), default=State.CURRENT)
-        inputs = (_input_is_stale(dep, made, outputs) for stage in stages for dep in stage.deps)
+        inputs = (_input_is_stale(dep, made) for stage in stages for dep in stage.deps)
         return State.STALE if any(inputs) else outputs
 
 
@@ -36,13 +38,17 @@ def _output_state(out: Any) -> State:
     return State.NEEDS_CHECKOUT if changed == {"modified"} else State.CURRENT
 
 
-def _input_is_stale(dep: Any, made: dict[Path, Any], outputs: State) -> bool:
+def _input_is_stale(dep: Any, made: dict[Path, Any]) -> bool:
     path = Path(dep.def_path)
     if path in made:
         return bool(dep.hash_info != made[path].hash_info)
+    if inside := [place for place in made if place.is_relative_to(path)]:
+        folder = Tree()  # as DVC would hash it, if it held just what the lock says
+        for place in inside:
+            folder.add(place.relative_to(path).parts, None, made[place].hash_info)
+        folder.digest()
+        return bool(dep.hash_info != folder.hash_info)
     if not (changed := dep.status()):
         return False
-    if inside := [out for place, out in made.items() if place.is_relative_to(path)]:
-        return outputs == State.CURRENT and all(out.exists for out in inside)
     is_data = path.parts[0] not in ("fewbits", "stages")  # A reviewer need not have that.
     return not (is_data and list(changed.values()) == ["deleted"] and dep.hash_info)

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pandas
 
@@ -31,10 +32,14 @@ def test_a_regression_fails_the_review(project):
     assert "4.76% | better" in markdown and "dvc.lock" not in markdown
 
 
-def test_a_workspace_that_only_needs_a_checkout_is_told_so(project):
+def test_a_workspace_that_only_needs_a_checkout_is_told_so(project, tmp_path):
     project.set("text.train.steps=9")
     project.repro("train_text")
     assert "dvc.lock does not match" in project.run(*FEWBITS, "review", "main", fails=True)
+    project.repro("test_text")
+    shutil.move(project.root / "out", tmp_path / "out")  # as in a pull request's check
+    assert "dvc.lock does not match" in project.run(*FEWBITS, "review", "main", fails=True)
+    shutil.move(tmp_path / "out", project.root / "out")
     project.run("git", "checkout", ".")
     markdown = project.run(*FEWBITS, "review", "main")
     assert "Run `dvc checkout`" in markdown and "dvc repro" not in markdown

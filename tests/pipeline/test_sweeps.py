@@ -82,3 +82,23 @@ def test_a_dask_sweep_outlives_a_killed_worker(project, finished, tmp_path):
     assert sorted(log.read_text().split()) == ["0.01", "0.1"] and project.is_current()
     model = "out/digits/b0.1_z1/model.safetensors"
     assert project.read(model) == finished.read(model)
+
+
+def test_a_frozen_stage_is_not_recorded_as_run(project):
+    edit(project, "dvc.yaml", "  train_text:\n", "  train_text:\n    frozen: true\n")
+    project.set("text.train.steps=9")
+    project.run(*FEWBITS, "sweep", "train_text")
+    project.run("git", "checkout", "dvc.yaml")
+    assert project.repro("train_text") == ["train_text"]
+
+
+def test_a_sweep_that_is_ended_ends_its_stages(project):
+    project.set("text.train.steps=20000")
+    with project.start(*FEWBITS, "sweep", "train_text") as sweep:
+        stages = []
+        while not stages and sweep.poll() is None:
+            time.sleep(0.1)
+            family = psutil.Process(sweep.pid).children(recursive=True)
+            stages = [each for each in family if "stages.train_text" in each.cmdline()]
+        sweep.terminate()
+        assert stages and not psutil.wait_procs(stages, 15)[1]

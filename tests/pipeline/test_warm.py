@@ -51,7 +51,8 @@ def test_a_fork_takes_its_stages_place(tmp_path):
     for failure, word in (("1 / 0", "ZeroDivisionError:"), ("os.abort()", "crashed;")):
         status, words = run(failure)
         assert status == 1 and word in words
-    with start("time.sleep(99)") as stage:
-        fork = psutil.Process(int(stage.stdout.readline().split()[1]))
-        stage.send_signal(signal.SIGKILL)
-        fork.wait(20)
+    for number in (signal.SIGINT, signal.SIGKILL):
+        with start("time.sleep(99)") as stage:
+            fork = psutil.Process(int(stage.stdout.readline().split()[1]))
+            stage.send_signal(number)
+            fork.wait(20)

@@ -37,32 +37,37 @@ class FloatCoder:
         return [slice(0, shape[1])]
 
     def encode(self, z: np.ndarray) -> list[bytes]:
-        self._code(z, streams := Streams.for_symbols([z.size + 999], _GROWTH))
+        self._code(z, streams := Streams.for_symbols([z.size + 999], _GROWTH), encoding=True)
         return streams.payloads()
 
     def decode(self, payloads: Sequence[bytes], shape: Sequence[int]) -> np.ndarray:
-        return self._code(np.zeros(shape, np.int32), Streams.for_reading(list(payloads)))
+        return self._code(
+            np.zeros(shape, np.int32), Streams.for_reading(list(payloads)), encoding=False
+        )
 
     @torch.no_grad()
-    def _code(self, z: np.ndarray, streams: Streams) -> np.ndarray:
+    def _code(self, z: np.ndarray, streams: Streams, encoding: bool) -> np.ndarray:
         with coders.running(coders.RANGE, streams):
             latents = torch.from_numpy(z).permute(0, 3, 1, 2).float().contiguous()
             return (
-                _code_under(self.prior, latents, streams.stream()).permute(0, 2, 3, 1).int().numpy()
+                _code_under(self.prior, latents, streams.stream(), encoding)
+                .permute(0, 2, 3, 1)
+                .int()
+                .numpy()
             )
 
 
-def _code_under(prior: Prior, z: Tensor, stream: Stream) -> Tensor:
-    """A decoder gives zeros for z. Both sides show the prior only what has been coded."""
+def _code_under(prior: Prior, z: Tensor, stream: Stream, encoding: bool) -> Tensor:
+    """To a decoder, z gives only the shape. Both sides show the prior only what has been coded."""
     predict: Callable[[Tensor], Law] = prior
     if isinstance(prior, WithSide):
-        side = _code_under(prior.side_prior, prior.side(z), stream)
+        side = _code_under(prior.side_prior, prior.side(z), stream, encoding)
         predict = functools.partial(prior.predict, side=side)
     known, passes, with_all = torch.zeros_like(z), prior.passes(z).expand_as(z), predict(z)
     for number in passes.unique():
         now = passes == number
         law = tuple(each.expand_as(z)[now] for each in predict(known))
-        if z.any() and not all(map(_alike, law, (each.expand_as(z)[now] for each in with_all))):
+        if encoding and not all(map(_alike, law, (each.expand_as(z)[now] for each in with_all))):
             raise FewbitsError(
                 "the prior reads latents that a decoder would not have yet; "
                 "give it a method `passes` that says in which order they come"
