@@ -18,6 +18,7 @@ FILE = Path("metrics/noise.json")
 _CONFIDENCE = 0.999
 _LEAST_FREEDOM = 4  # With fewer seeds the true bound is so wide that it would pass anything.
 _INCIDENTAL = "run.seed", "run.threads", "run.device", "report.", "review.", "text.sample."
+_NAMES = ".data", "_files"  # They may be private, and the test sets stand in for them.
 
 
 @dataclass(frozen=True)
@@ -73,4 +74,5 @@ def _branch(name: str) -> str:
 
 def deciding(settings: Mapping[str, Value]) -> dict[str, Value]:
     """Those that change the metrics by more than a new seed would."""
-    return {key: value for key, value in settings.items() if not key.startswith(_INCIDENTAL)}
+    kept = (key for key in settings if not key.startswith(_INCIDENTAL) and not key.endswith(_NAMES))
+    return {key: settings[key] for key in kept}

@@ -67,6 +67,6 @@ def test_noise_leaves_the_results_alone_and_reaches_the_report(project):
     assert project.read("out/text/model.safetensors") == model
     found = json.loads(project.read("metrics/noise.json"))
     assert len(set(found["metrics"]["text.bits_per_byte"]["values"])) > 1
-    assert found["settings"]["text.model.hidden"] == 8
+    assert found["settings"]["text.model.hidden"] == 8 and "my t" not in str(found)
     assert project.repro() == ["tidy", "report"]
     assert b"Over 3 other seeds" in project.read("out/report/index.html")
