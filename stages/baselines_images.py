@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import torch
+
 from fewbits.data.parts import TRAIN, VALIDATION, Parts, pack_image
 from fewbits.evaluation.image_baselines import mean_image, trials
 from fewbits.evaluation.quality import batches, measure
@@ -12,6 +14,7 @@ from stages import common
 
 
 def main(images: Images, split: Path, result: Path) -> None:
+    torch.set_num_threads(1)  # The trials run side by side, and their figures must not vary.
     parts, loss, tested, splits = Parts.load(split), images.train.loss, {}, {}
     zero_rate = mean_image(parts.images(TRAIN))
     for name in parts.held_out:
