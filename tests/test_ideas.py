@@ -136,6 +136,9 @@ def test_a_float_prior_has_real_sizes_but_writes_no_files(prior):
     with pytest.raises(ModelError, match="not portable"):
         codec_for(model)
     z = np.arange(-8, 8, dtype=np.int32).reshape(1, 4, 4, 1)
+    far = np.random.default_rng(0).integers(-60, 60, (20, 4, 4, 1), np.int32)
+    size = 8 * len(FloatCoder(model).encode(far)[0])
+    assert size < 1.01 * images.estimate(model, far).sum()
     z[0, 3, 2:, 0] = 40000, -40000
     assert (FloatCoder(model).decode(FloatCoder(model).encode(z), z.shape) == z).all()
 

@@ -18,7 +18,7 @@ from fewbits.errors import FewbitsError
 from fewbits.image.codec.latents import Latents
 from fewbits.image.codec.tiles import TiledVAE
 from fewbits.image.exact.fixed import LATENT_BITS, MAX_LATENT
-from fewbits.image.networks.priors import Law, Prior
+from fewbits.image.networks.priors import FLOOR, Law, Prior
 from fewbits.image.networks.side import WithSide
 from fewbits.modelfile import ModelFile
 
@@ -84,11 +84,11 @@ def _code_values(prior: Prior, law: Law, values: Tensor, stream: Stream) -> Tens
     """Asks of all the open latents at once whether they are m, then m + 1, m − 1, … from the
     rounded mean m. That needs only the prior's `bits`, so its distribution may have any shape."""
     found, open = torch.zeros_like(values), torch.arange(len(values))
-    left = torch.ones(len(values), dtype=torch.float64)
+    left = torch.full((len(values),), 1 + _RANKS * FLOOR, dtype=torch.float64)  # of the mass
     for rank in range(_RANKS):
         candidates = law[0].round() + (rank + 1) // 2 * (1 if rank % 2 else -1)
         mass = torch.exp2(-prior.bits(candidates, *law).double())
-        hit = _code_answers(stream, mass / left.clamp(min=1e-6), candidates == values[open])
+        hit = _code_answers(stream, mass / left.clamp(min=FLOOR), candidates == values[open])
         found[open[hit]] = candidates[hit]
         open, left, law = open[~hit], (left - mass)[~hit], tuple(each[~hit] for each in law)
         if not len(open):
