@@ -119,11 +119,13 @@ class ModelFile:
             raise ModelError(f"the model's {key} is {value!r}, which is unknown; upgrade fewbits")
         return value
 
-    def integers(self, name: str, shape: tuple[int, ...], low: int, high: int) -> np.ndarray:
-        """The tensor as int32, if it has this shape and all its values lie from low to high."""
+    def integers(
+        self, name: str, shape: tuple[int, ...], low: int, high: int, kind: type = np.int32
+    ) -> np.ndarray:
+        """A copy of the tensor, if it has this shape and all its values lie from low to high."""
         tensor = self.tensors.get(name)
         if tensor is None or tensor.shape != shape or tensor.dtype.kind not in "iu":
             raise damaged(f"{name} is not an integer tensor of shape {shape}")
         if tensor.size and not low <= int(tensor.min()) <= int(tensor.max()) <= high:
             raise damaged(f"{name} is out of range")
-        return tensor.astype(np.int32)
+        return tensor.astype(kind)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fewbits.kernels.jit import inline, routine
-from fewbits.kernels.quantise import SCALE_BITS
 from fewbits.kernels.simd import TILE, multiply_four, multiply_one
 from fewbits.modelfile import ModelFile
+from fewbits.units import SCALE_BITS
 
 FIRST_WEIGHT, FIRST_OUTPUT, PAIRS, TILES = range(4)  # columns of Layers.layout; pairs of inputs
 LIMIT = 1 << 24  # outputs saturate here, so that adding a few of them stays inside int32

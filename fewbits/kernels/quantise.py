@@ -2,7 +2,7 @@
 
 import numpy as np
 
-SCALE_BITS = 28
+from fewbits.units import SCALE_BITS
 
 
 def quantise(
