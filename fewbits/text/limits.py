@@ -2,3 +2,9 @@
 
 GATES = {"lstm": 4, "gru": 3}  # the cells that have exact twins
 MAX_LAYERS, MAX_HIDDEN = 8, 2048
+LADDER = "ladder"  # the built-in model's, which has one too
+MAX_RUNGS = 2  # a ladder's layers
+
+
+def ladder_widths(layers: int, hidden: int) -> list[int]:
+    return [hidden // 2] + [hidden] * (layers - 1)

@@ -7,10 +7,16 @@ from fewbits import weights
 from fewbits.errors import FewbitsError
 from fewbits.modelfile import ModelFile
 from fewbits.text.networks.base import TextNetwork
+from fewbits.text.networks.ladder import Ladder
 from fewbits.text.networks.rnn import GRU, LSTM
 from fewbits.text.networks.transformer import Transformer
 
-NETWORKS: dict[str, type[TextNetwork]] = {"lstm": LSTM, "gru": GRU, "transformer": Transformer}
+NETWORKS: dict[str, type[TextNetwork]] = {
+    "lstm": LSTM,
+    "gru": GRU,
+    "ladder": Ladder,
+    "transformer": Transformer,
+}
 
 
 def build(config: Mapping[str, Any]) -> TextNetwork:
