@@ -1,0 +1,1 @@
+"""The text that trains and tunes the built-in text model."""

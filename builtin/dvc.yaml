@@ -1,0 +1,26 @@
+# A released model never changes, so these stages depend on their data and params, and not on the
+# package's code.
+stages:
+  gather_text:
+    cmd: python gather_text.py ${sources} out/text/corpus out/text/tuning
+    outs: [out/text/corpus, out/text/tuning]
+
+  split_text:
+    cmd: PYTHONPATH=.. python -m stages.split_text -- out/text/split
+    deps: [out/text/corpus]
+    params: [run.split_seed, text.split]
+    outs: [out/text/split]
+
+  train_text:
+    cmd: >-
+      PYTHONPATH=.. python -m stages.train_text out/text/split
+      -- out/text/network.safetensors out/text/training.json
+    deps: [out/text/split]
+    params: [run, text.model, text.train]
+    outs: [out/text/network.safetensors, out/text/training.json]
+
+  export_text:
+    cmd: >-
+      PYTHONPATH=.. python export_text.py out/text/network.safetensors out/text/tuning
+      ../fewbits/builtin/text.safetensors
+    deps: [out/text/network.safetensors, out/text/tuning]

@@ -1,0 +1,22 @@
+# The recipes of the built-in models. See docs/builtin.md.
+
+sources: data # a folder with open-data/ and each Debian package, unpacked
+
+run: {seed: 0, split_seed: 0, threads: 1, device: cpu, precision: auto}
+
+text:
+  enabled: true
+  data: out/text/corpus
+  split: {validation: 0.005, test: 0, validation_files: validation.txt, test_files: null, ood_files: null}
+  model: {cell: ladder, layers: 2, hidden: 448, embedding: 64}
+  train:
+    from: scratch
+    steps: 12000
+    batch: 128
+    length: 64
+    learning_rate: 0.008
+    weight_decay: 0.05
+    dropout: 0.0
+    weight_dropout: 0.0
+  sample: {prime: "The ", temperature: 0.8, length: 200}
+  test: {max_bytes: 2000000}
