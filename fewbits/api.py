@@ -2,11 +2,11 @@
 
 import io
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from fewbits import builtin
 from fewbits.formats import store
-from fewbits.formats.codec import Codec, codec_for
+from fewbits.formats.codec import Codec, codec_for, decode_joined
 from fewbits.formats.header import Header
 from fewbits.modelfile import ModelFile
 
@@ -16,15 +16,17 @@ if TYPE_CHECKING:
 
 
 def load(path: str | os.PathLike[str]) -> "TextCodec | ImageCodec":
-    """The codec for a model file. The model decides whether it codes text or images."""
-    return cast("TextCodec | ImageCodec", codec_for(ModelFile.read(Path(path))))
+    """The codec for a model file, or for "builtin:text". The model decides what it codes."""
+    return cast("TextCodec | ImageCodec", codec_for(builtin.named(path)))
 
 
 def codec_for_header(header: Header) -> Codec:
-    """With the model that a file carries, or else the stored copy of the one that it names."""
+    """With the model that a file carries, or else the one that it names: built in, or stored."""
     return codec_for(ModelFile.parse(header.model) if header.model else store.find(header.model_id))
 
 
 def decompress(data: bytes) -> bytes:
     """Decodes a .fewb file with no model given."""
-    return codec_for_header(Header.read(io.BytesIO(data))).decompress(data)
+    source, out = io.BytesIO(data), io.BytesIO()
+    decode_joined(codec_for_header, Header.read(source), source, out, "_.png")
+    return out.getvalue()

@@ -4,6 +4,7 @@ Run it as `NUMBA_BOUNDSCHECK=1 python -m tests.mutate COUNT`."""
 
 import collections
 import functools
+import io
 import json
 import resource
 import sys
@@ -15,9 +16,13 @@ import psutil
 from fewbits import FewbitsError
 from fewbits.coding.range import begin
 from fewbits.formats.codec import codec_for
+from fewbits.formats.coding import Job, Options
+from fewbits.formats.header import Header
+from fewbits.formats.methods import BY_NAME
 from fewbits.modelfile import ModelFile
-from fewbits.text.codec import mixed
-from tests.golden.check import FOLDER, digest, exact_part, listed
+from fewbits.retired import mixed
+from fewbits.system.parallel import quietly
+from tests.golden.check import FOLDER, codec_named, digest, exact_part, listed
 from tests.samples import PLAYS
 
 
@@ -75,21 +80,27 @@ def attempt(decode, codec, data, expected, rng):
 
 
 def load(name):
-    return codec_for(ModelFile.read(FOLDER / f"{name}.safetensors"), keep_model=False)
+    return codec_for(codec_named(name).model, keep_model=False)
 
 
 def in_four_lanes(code, *arguments):
-    """Mixed mode has lanes only from 2 MiB on, which would take seconds for each mutation."""
+    """Method 3 has lanes only from 2 MiB on, which would take seconds for each mutation."""
     with mock.patch.object(mixed, "lane_count", lambda size: 4):
         return code(*arguments)
 
 
+def as_released(codec, text):
+    job = Job(codec.model, Header(BY_NAME["old-mixed"], codec.model.id), io.BytesIO(text), quietly)
+    mixed.MIXED.encode(job, out := io.BytesIO(), Options())
+    return out.getvalue()
+
+
 def cases():
     for name, expected in listed().items():
-        if expected and "huge" not in name:
+        if expected and "huge" not in name and not name.startswith("builtin"):  # too slow
             yield exact_part, load(name.partition("-")[0]), (FOLDER / name).read_bytes(), expected
     codec, text = load("lstm"), PLAYS[:403]
-    lanes, (frame,) = in_four_lanes(codec.compress, text), codec.compress_messages([text])
+    lanes, (frame,) = in_four_lanes(as_released, codec, text), codec.compress_messages([text])
     yield functools.partial(in_four_lanes, exact_part), codec, lanes, digest(text)
     yield lambda codec, data: codec.decompress_messages([data])[0], codec, frame, digest(text)
 

@@ -7,9 +7,11 @@ import subprocess
 import sys
 
 import pytest
+from llvmlite.binding import get_host_cpu_features
 
 from fewbits.formats.header import Header
-from fewbits.formats.methods import METHODS, TEXT
+from fewbits.formats.methods import METHODS, SEGMENTED_TEXT, TEXT
+from fewbits.text.codec import segments
 from fewbits.text.codec.blocks import read_blocks
 from tests.golden.check import check, listed
 from tests.samples import GOLDEN, ROOT
@@ -20,7 +22,7 @@ OTHER_KERNELS = {
     "OPENBLAS_CORETYPE": "Nehalem" if X86 else "ARMV8",
 }
 OTHER_KERNELS |= {"MKL_CBWR": "COMPATIBLE", "ONEDNN_MAX_CPU_ISA": "SSE41"}
-# The long files have several lanes or strips, and the huge ones have them in mixed mode too.
+# The long files have several lanes or strips, and the huge ones have them when mixing too.
 TOO_SLOW = {"one thread, other BLAS kernels": ["huge"], "no JIT": ["huge", "long"]}
 MACHINES = {
     "one thread, other BLAS kernels": {
@@ -31,6 +33,8 @@ MACHINES = {
     "two threads, generic CPU": {"FEWBITS_THREADS": "2", "NUMBA_CPU_NAME": "generic"},
     "no JIT": {"NUMBA_DISABLE_JIT": "1"},
 }
+if X86 and get_host_cpu_features().get("avx2"):  # It has a product of its own.
+    MACHINES["AVX2"] = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2"}
 
 
 @pytest.mark.parametrize(("name", "expected"), listed().items(), ids=listed())
@@ -44,6 +48,12 @@ def test_golden_frames(text_codec):
     assert list(map(bytes.decode, decoded)) == list(lines.values())
 
 
+def is_stored(method, file):
+    if method.kind == SEGMENTED_TEXT:
+        return next(segments.read_blocks(file)).segments[0].stored
+    return method.kind == TEXT and next(read_blocks(file)).stored
+
+
 def test_every_method_has_files_to_decode_and_to_refuse():
     found = set()
     for name, expected in listed().items():
@@ -51,7 +61,7 @@ def test_every_method_has_files_to_decode_and_to_refuse():
             with (GOLDEN / name).open("rb") as file:
                 method = Header.read(file).method
                 # A stored block never reaches the method's own decoder.
-                if not (expected and method.kind == TEXT and next(read_blocks(file)).stored):
+                if not (expected and is_stored(method, file)):
                     found.add((method, bool(expected)))
     assert found == {(method, good) for method in METHODS for good in (True, False)}
 

@@ -14,25 +14,26 @@ from fewbits.formats.header import Header
 from fewbits.formats.methods import BY_NAME
 from fewbits.modelfile import ModelFile
 from fewbits.text import networks
-from fewbits.text.codec import alone, blocks, messages, mixed
+from fewbits.text.codec import alone, blocks, messages
 from fewbits.text.codec.api import TextCodec
 from fewbits.text.codec.blockwise import writable
-from fewbits.text.exact import mixer, rnn
+from fewbits.text.exact import rnn
 from fewbits.text.exact.predictor import Table
-from fewbits.text.export import exact_twin
-from tests.samples import GOLDEN, PLAYS, PROSE, noise
+from fewbits.text.networks.unrounding import unrounded
+from fewbits.text.rounding import exact_twin
+from tests.samples import GOLDEN, PLAYS, noise
 
-each_method = pytest.mark.parametrize("coder", [None, "range", "huffman", "shannon"])
+each_method = pytest.mark.parametrize("coder", ["range", "huffman", "shannon"])
 AWKWARD = [bytes(range(256)) * 2, b"a\r\nb\r\n" * 9, "\ufeffé".encode(), "ab€".encode()[:-1]]
 
 
 def coding(name):
-    return coding_of(BY_NAME[name or "mixed"])
+    return coding_of(BY_NAME[name])
 
 
 def use_blocks(monkeypatch, name, longest, shortest):
     shorter = dataclasses.replace(coding(name), longest=longest, shortest=shortest)
-    monkeypatch.setattr(BY_NAME[name or "mixed"].coding.replace(":", "."), shorter)
+    monkeypatch.setattr(BY_NAME[name].coding.replace(":", "."), shorter)
 
 
 @each_method
@@ -75,49 +76,50 @@ def test_the_range_coder_reaches_the_information_content(text_codec):
     assert ideal - 1 <= sizes[0] <= ideal + 2 < sizes[1] < sizes[2] < ideal + 20000 / 8
 
 
-def test_mixed_mode_learns_what_the_network_cannot_read(text_codec):
-    assert len(text_codec.compress(PROSE)) < 0.6 * len(text_codec.compress(PROSE, fast=True))
-    assert len(text_codec.compress(noise(2000) * 10)) < 2400
-
-
 def test_a_symbol_of_probability_1e_minus_30(text_codec):
     file = text_codec.model
     bias = np.where(np.arange(256) == 7, -70 * rnn.ONE, file.tensors["output.bias"])
     model = ModelFile.build("text", file.config, file.tensors | {"output.bias": bias})
-    for method in ("mixed", "range", "huffman", "shannon"):
+    for method in ("range", "huffman", "shannon"):
         payload = coding(method).encode_payload(model, b"a\7\7b")
         assert coding(method).decode_payload(model, payload, 4) == b"a\7\7b"
+    codec, text = TextCodec(model), PLAYS[:300] + b"\7\7b"
+    assert codec.decompress(codec.compress(text)) == text
 
 
-@pytest.mark.parametrize(("cell", "layers"), [("lstm", 1), ("lstm", 3), ("gru", 1), ("gru", 2)])
+@pytest.mark.parametrize(
+    ("cell", "layers"),
+    [("lstm", 1), ("lstm", 3), ("gru", 1), ("gru", 2), ("ladder", 1), ("ladder", 2)],
+)
 @torch.no_grad()
-def test_the_integer_network_follows_the_float_one(cell, layers):
+def test_the_integer_network_follows_the_float_one_and_can_be_turned_back(cell, layers):
     torch.manual_seed(0)
     config = {"cell": cell, "layers": layers, "hidden": 37, "embedding": 9}
-    network, text = networks.build(config), PLAYS[:1000]
-    network.output.weight *= 8  # Without confident predictions, any two networks would agree.
+    config |= {"hidden": 64, "embedding": 64} if cell == "ladder" else {}
+    network, text = networks.build(config).eval(), PLAYS[:1000]
+    for name, weight in network.named_parameters():
+        if name.startswith(("output", "grams")):  # Two unsure networks would always agree.
+            weight *= 8
     tokens = torch.tensor(list(b"\n" + text))[:, None]
     logits = network(tokens[:-1], None)[0].log_softmax(-1)
     expected = -logits.gather(2, tokens[1:, None]).flatten().numpy() / np.log(2)
-    found = alone.information(
-        exact_twin(ModelFile.build("text", config, weights.arrays(network))), text
-    )
+    twin = exact_twin(ModelFile.build("text", config, weights.arrays(network)))
+    found, again = alone.information(twin, text), networks.read(unrounded(twin))
+    assert (again(tokens[:-1], None)[0].log_softmax(-1) - logits).abs().mean() < 0.02
     assert expected.std() > 0.5
     assert np.abs(found - expected).mean() < 0.03
 
 
-@pytest.mark.parametrize("coder", [None, "range"])
-def test_the_bytes_do_not_depend_on_the_threads(text_codec, coder, monkeypatch):
-    use_blocks(monkeypatch, "mixed", 20000, 1000)
+def test_the_bytes_do_not_depend_on_the_threads(text_codec, monkeypatch):
     outputs = set()
     for threads in "125":
         monkeypatch.setenv("FEWBITS_THREADS", threads)
-        outputs.add(text_codec.compress(PLAYS[:140000], coder=coder))
+        outputs.add(text_codec.compress(PLAYS[:140000], coder="range"))
     assert len(outputs) == 1
 
 
 def test_only_checked_blocks_reach_the_sink(text_codec):
-    coded, sink = bytearray(text_codec.compress(PLAYS[:140000], fast=True)), io.BytesIO()
+    coded, sink = bytearray(text_codec.compress(PLAYS[:140000], coder="range")), io.BytesIO()
     coded[-500] ^= 1
     with pytest.raises(FormatError):
         text_codec.decompress_stream(io.BytesIO(coded), sink)
@@ -128,7 +130,7 @@ def test_only_checked_blocks_reach_the_sink(text_codec):
 def test_a_false_size_is_refused_before_decoding(text_codec, size, message):
     body = fields.varint(size << 2 | 1) + fields.sized(b"ab") + bytes(4)
     with pytest.raises(FormatError, match=message):
-        text_codec.decompress(Header(BY_NAME["mixed"], text_codec.model.id).pack() + body)
+        text_codec.decompress(Header(BY_NAME["old-mixed"], text_codec.model.id).pack() + body)
 
 
 def test_messages_decode_alone_and_in_any_order(text_codec):
@@ -183,27 +185,20 @@ def test_compressing_keeps_the_model_unless_told_not_to(text_codec, store):
     assert copy.read_bytes() == text_codec.model.data and copy.stat().st_mode & 0o077 == 0
 
 
-def test_both_walks_take_a_predictor_with_no_network():
-    text, bounds = PLAYS[:3000], np.array([0, 3000])
-    table, stored = Table(np.ones((1, 256), np.int32)), mixer.untrained_tensors()
-    for walk, least, most in (
-        (lambda text, streams: alone.code_lanes(table, text, bounds, streams), 3000, 3001),
-        (lambda text, streams: mixed.code_lanes(table, stored, text, streams), 1000, 2000),
-    ):
-        walk(writable(text), streams := Streams.for_symbols([3000], 2))
-        walk(decoded := np.zeros(3000, np.uint8), Streams.for_reading(streams.payloads()))
-        assert decoded.tobytes() == text and least <= streams.lengths()[0] <= most
+def test_the_walk_takes_a_predictor_with_no_network():
+    text, bounds, table = PLAYS[:3000], np.array([0, 3000]), Table(np.ones((1, 256), np.int32))
+    alone.code_lanes(table, writable(text), bounds, streams := Streams.for_symbols([3000], 2))
+    decoded = np.zeros(3000, np.uint8)
+    alone.code_lanes(table, decoded, bounds, Streams.for_reading(streams.payloads()))
+    assert decoded.tobytes() == text and 3000 <= streams.lengths()[0] <= 3001
 
 
 def test_a_part_is_read_only_by_the_methods_that_need_it(text_codec):
-    tensors, config = text_codec.model.tensors, text_codec.model.config
-    broken = tensors | {"mixer.final": np.zeros(1, np.int32)}
-    missing = {name: each for name, each in tensors.items() if not name.startswith("mixer.")}
-    for kept, message in ((broken, "mixer.final"), (missing, "lacks a part")):
-        codec = TextCodec(ModelFile.build("text", config, kept))
-        assert codec.decompress(codec.compress(PLAYS[:99], fast=True)) == PLAYS[:99]
-        with pytest.raises(ModelError, match=message):
-            codec.compress(PLAYS[:99])
+    tensors = text_codec.model.tensors | {"engine.best.sets": np.zeros(1, np.int16)}
+    codec = TextCodec(ModelFile.build("text", text_codec.model.config, tensors))
+    assert codec.decompress(codec.compress(PLAYS[:99])) == PLAYS[:99]
+    with pytest.raises(ModelError, match=r"engine\.best\.sets"):
+        codec.compress(PLAYS[:99], best=True)
 
 
 def test_a_coder_overrides_a_flag_and_unknown_ones_are_named(text_codec):

@@ -2,6 +2,7 @@
 
 import io
 import pkgutil
+from collections.abc import Callable
 
 from fewbits.errors import FewbitsError, ModelError
 from fewbits.formats import methods, store
@@ -53,7 +54,7 @@ class Codec:
         flags = {flag: _look_up(methods.FLAGS, flag, "flag") for flag in options.flags}
         asked = {f"--{f.replace('_', '-')}": each for f, each in flags.items() if options.flags[f]}
         if options.coder is not None:
-            asked.pop("--fast", None)  # It only stands for a coder.
+            asked.pop("--fast", None)  # In 0.1.0 it only stood for a coder.
             asked["--coder"] = _look_up(methods.CODERS, options.coder, "coder")
         if len(set(asked.values())) > 1:
             raise FewbitsError(f"{' and '.join(asked)} exclude each other; give one of them")
@@ -133,8 +134,24 @@ class Codec:
     def decompress(self, data: bytes, format: str = "png") -> bytes:
         """The original bytes, or a picture as an image file: png, tiff, webp, jpg or bmp."""
         source, out = io.BytesIO(data), io.BytesIO()
-        self.decode(Header.read(source), source, out, f"_.{format}")
+        decode_joined(lambda _: self, Header.read(source), source, out, f"_.{format}")
         return out.getvalue()
+
+
+def decode_joined(
+    find: Callable[[Header], Codec],
+    first: Header,
+    source: Source,
+    sink: Sink | None,
+    name: str = "",
+    progress: Progress = quietly,
+) -> Summary:
+    """Decodes a file whose header has been read, and any that were joined to it."""
+    summary = find(first).decode(first, source, sink, name, progress)
+    while header := Header.read_next(source):
+        more = find(header).decode(header, source, sink, name, progress)
+        summary = summary._replace(amount=summary.amount + more.amount)
+    return summary
 
 
 def _look_up(table: dict[str, Method], name: str, what: str) -> Method:

@@ -4,7 +4,7 @@ Code is named as "module:name", and imported on first use, so that text never wa
 """
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 Key = TypeVar("Key")
@@ -58,21 +58,33 @@ IMAGE = Kind(
     suffix=".decoded.png",
     binary=True,
 )
-RNN, MIXER, PRIOR = "output.scale", "mixer.final", "coder.cdf"
+SEGMENTED_TEXT = replace(TEXT, describe="fewbits.text.codec.segments:describe")
+NETWORK, OLD_MIXER, PRIOR = "embedding", "mixer.final", "coder.cdf"
 
 METHODS = (
+    Method(0, "range", TEXT, "fewbits.text.codec.alone:RANGE", (NETWORK,), (CODER,)),
+    Method(1, "huffman", TEXT, "fewbits.text.codec.alone:HUFFMAN", (NETWORK,), (CODER,)),
+    Method(2, "shannon", TEXT, "fewbits.text.codec.alone:SHANNON", (NETWORK,), (CODER,)),
+    Method(3, "old-mixed", TEXT, "fewbits.retired.mixed:MIXED", (NETWORK, OLD_MIXER)),
     Method(
-        0,
-        "range",
-        TEXT,
-        "fewbits.text.codec.alone:RANGE",
-        needs=(RNN,),
-        chosen_by=(CODER, "fast"),
-        help="use the network alone",
+        4,
+        "fast",
+        SEGMENTED_TEXT,
+        "fewbits.text.codec.mixing:FAST",
+        needs=(NETWORK,),
+        chosen_by=("fast",),
+        help="four times as fast, and larger",
     ),
-    Method(1, "huffman", TEXT, "fewbits.text.codec.alone:HUFFMAN", (RNN,), (CODER,)),
-    Method(2, "shannon", TEXT, "fewbits.text.codec.alone:SHANNON", (RNN,), (CODER,)),
-    Method(3, "mixed", TEXT, "fewbits.text.codec.mixed:MIXED", (RNN, MIXER), (DEFAULT,)),
+    Method(5, "mixed", SEGMENTED_TEXT, "fewbits.text.codec.mixing:MIXED", (NETWORK,), (DEFAULT,)),
+    Method(
+        6,
+        "best",
+        SEGMENTED_TEXT,
+        "fewbits.text.codec.mixing:BEST",
+        needs=(NETWORK,),
+        chosen_by=("best",),
+        help="smaller, and five times as slow",
+    ),
     Method(
         16,
         "latents",

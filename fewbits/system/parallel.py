@@ -1,9 +1,10 @@
 """Threads for the compiled loops, which release the GIL. No result depends on their number."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from fewbits.errors import FewbitsError
@@ -59,3 +60,20 @@ def ordered_map(
         finally:
             cancel()
             pool.shutdown(cancel_futures=True)
+
+
+def reporting_map(
+    work: Callable[[Item, Progress], Result],
+    items: Iterable[Item],
+    progress: Progress,
+    most: int = 16,
+) -> Iterator[Result]:
+    """For work that reports its progress, which is where it stops if it is no longer wanted."""
+    stop = threading.Event()
+
+    def report(done: int) -> None:
+        if stop.is_set():
+            raise CancelledError
+        progress(done)
+
+    return ordered_map(lambda item: work(item, report), items, most, stop.set)

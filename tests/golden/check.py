@@ -1,7 +1,8 @@
 """Decodes the golden files whose names hold none of the words given as arguments.
 
-NAME-….fewb was made with NAME.safetensors. expected.json has the SHA-256 of its text, or of its
-latents, alpha and tags, or null if it must be refused. The PNG of that name has its pixels."""
+NAME-….fewb was made with NAME.safetensors, or with the built-in model. expected.json has the
+SHA-256 of its text, or of its latents, alpha and tags, or null if it must be refused. The PNG of
+that name has its pixels."""
 
 import hashlib
 import json
@@ -34,8 +35,12 @@ def pixels(codec, data):
     return np.concatenate(codec.decompress_array(data))
 
 
+def codec_named(name):
+    return fewbits.load("builtin:text" if name == "builtin" else FOLDER / f"{name}.safetensors")
+
+
 def check(name, expected):
-    codec = fewbits.load(FOLDER / f"{name.partition('-')[0]}.safetensors")
+    codec = codec_named(name.partition("-")[0])
     try:
         exact = exact_part(codec, data := (FOLDER / name).read_bytes())
     except fewbits.FormatError:

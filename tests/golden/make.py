@@ -13,7 +13,7 @@ from fewbits.modelfile import ModelFile
 from fewbits.pictures import writing
 from fewbits.pictures.picture import Picture
 from fewbits.recipes import train_model
-from tests.golden.check import digest, exact_part, pixels
+from tests.golden.check import codec_named, digest, exact_part, pixels
 from tests.samples import DIGITS, GOLDEN, PLAYS, PROSE, ROOT, noise, photo, saved
 
 DIGIT_DATA = "digits/train-images-idx3-ubyte.gz"
@@ -24,6 +24,11 @@ MODELS = {
         "text",
         "text/shakespeare.txt",
         "model.hidden=9 model.embedding=5 model.layers=2 model.cell=gru",
+    ),
+    "ladder": (
+        "text",
+        "text/shakespeare.txt",
+        "model.cell=ladder model.hidden=32 model.embedding=64 model.layers=2",
     ),
     "block": ("image", "photos/train", SMALL + "z_channels=40"),
     "tile": ("image", DIGIT_DATA, SMALL + "z_channels=2"),
@@ -51,15 +56,28 @@ def originals(codecs):
     """Each file's name, and its content."""
     lstm, block = codecs["lstm"], codecs["block"]
     short = PLAYS[9000:9100] + "Grüße (a[1]) 12\n".encode() * 3
-    for coder in (None, "range", "huffman", "shannon"):
-        yield f"lstm-{coder or 'mixed'}", lstm.compress(short, coder=coder)
-        yield f"lstm-{coder or 'mixed'}-long", lstm.compress(PLAYS[:8200] + PROSE[:99], coder=coder)
-    yield "lstm-range-blocks-long", lstm.compress(PLAYS[:131075], fast=True)
-    records = b"".join(n.to_bytes(2) + b"\0ab\0c" for n in range(500))
-    yield "lstm-mixed-lanes-huge", lstm.compress(((PROSE[:3000] + records) * 700)[: (1 << 22) + 5])
-    yield "lstm-stored", lstm.compress(noise(40))
-    yield "lstm-empty", lstm.compress(b"")
+    for coder in ("range", "huffman", "shannon"):
+        yield f"lstm-{coder}", lstm.compress(short, coder=coder)
+        yield f"lstm-{coder}-long", lstm.compress(PLAYS[:8200] + PROSE[:99], coder=coder)
+    yield "lstm-range-blocks-long", lstm.compress(PLAYS[:131075], coder="range")
+    yield "builtin-range", codecs["builtin"].compress(short[:40], coder="range")
     yield "gru-embedded", codecs["gru"].compress(short[:60], embed_model=True)
+    # No long stretch of this repeats, so all of it reaches the engine.
+    lines = b"".join(b'{"n": %d, "at": "%s"}\n' % (7 * n, PLAYS[n % 9 :][:30]) for n in range(5000))
+    records = b"".join(n.to_bytes(2) + b"\0ab\0c" for n in range(500))
+    for name, flags in (("fast", {"fast": True}), ("mixed", {}), ("best", {"best": True})):
+        shipped = partial(codecs["builtin"].compress, **flags)
+        yield f"builtin-{name}", shipped(short)
+        yield (
+            f"builtin-{name}-phases-huge",
+            shipped(PROSE[:3000] + records + lines + PROSE[3000:6000]),
+        )
+        yield f"ladder-{name}", codecs["ladder"].compress(short[80:], **flags)
+    yield "ladder-fast-ranked-long", codecs["ladder"].compress(lines[:40000], fast=True)
+    yield "gru-mixed-released-model", codecs["gru"].compress(short)
+    yield "ladder-mixed-repeats", codecs["ladder"].compress(short[:50] * 200 + b"end")
+    yield "ladder-mixed-noise", codecs["ladder"].compress(noise(600))
+    yield "ladder-mixed-blocks-long", codecs["ladder"].compress(short[:99] * 60000 + short)
     yield "block-latents", block.compress_array(photo(21, 35)[None], level=-300)
     clear = Picture(
         photo(16, 24), photo(16, 24)[..., 0], b"a profile", {b"gAMA": (100000).to_bytes(4)}
@@ -93,6 +111,7 @@ def main():
         )
         for name, recipe in MODELS.items()
     }
+    codecs["builtin"] = codec_named("builtin")
     listing = GOLDEN / "expected.json"
     expected = json.loads(listing.read_text()) if listing.exists() else {}
     expected = {name: each for name, each in expected.items() if (GOLDEN / name).exists()}
@@ -103,7 +122,9 @@ def main():
         expected.setdefault(f"{name}.fewb", digest(exact_part(codec, data)))
         if codec.model.kind == "image" and "strips" not in name:
             add(f"{name}.png", partial(writing.write, Picture(pixels(codec, data))))
-        if name.partition("-")[2] in methods.BY_NAME and name.startswith(("lstm", "block")):
+        if name.partition("-")[2] in methods.BY_NAME and name.startswith(
+            ("lstm", "ladder", "block")
+        ):
             refused |= damaged(name, data)
     good = (GOLDEN / "lstm-mixed.fewb").read_bytes()
     refused |= {"lstm-future": good[:4] + b"\xff" + good[5:], "lstm-trailing": good + b"\0"}

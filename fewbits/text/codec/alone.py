@@ -1,4 +1,4 @@
-"""Coding with one predictor alone: fast mode, and the course's Huffman and Shannon coding."""
+"""Coding with one predictor alone, as in the course: by range, Huffman or Shannon coding."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,8 +12,8 @@ from fewbits.kernels.jit import int64, kernel
 from fewbits.modelfile import ModelFile
 from fewbits.system.parallel import Progress, quietly
 from fewbits.text.codec.blockwise import Blockwise, writable
-from fewbits.text.codec.lanes import cut_lanes, slices, still_going
-from fewbits.text.exact import rnn
+from fewbits.text.exact import network
+from fewbits.text.exact.lanes import cut_lanes, slices, still_going
 from fewbits.text.exact.predictor import SYMBOLS, Predictor, advance, feed, frequencies
 
 Start = Callable[[ModelFile, int], Predictor]  # a fresh predictor for this many lanes
@@ -78,7 +78,7 @@ def code_lanes(
 def information(model: ModelFile, data: bytes) -> np.ndarray:
     """−log₂ p of each byte under the network, in the lanes that the coders use."""
     bounds, work = lanes_for(len(data)), Work.new(len(data))
-    predictor = rnn.start(model, len(bounds) - 1)
+    predictor = network.start(model, len(bounds) - 1)
     code_lanes(predictor, writable(data), bounds, Streams.for_writing([0]), work=work)
     return np.asarray(-np.log2(work.chances))
 
@@ -95,6 +95,6 @@ def alone(start: Start, coder: int = coders.RANGE) -> Blockwise:
     return Blockwise(code_block, coders.MAX_BYTES_PER_SYMBOL)
 
 
-RANGE = alone(rnn.start, coders.RANGE)
-HUFFMAN = alone(rnn.start, coders.HUFFMAN)
-SHANNON = alone(rnn.start, coders.SHANNON)
+RANGE = alone(network.start, coders.RANGE)
+HUFFMAN = alone(network.start, coders.HUFFMAN)
+SHANNON = alone(network.start, coders.SHANNON)

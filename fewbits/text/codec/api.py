@@ -3,12 +3,12 @@
 import functools
 from collections.abc import Iterable, Sequence
 
-from fewbits.formats.codec import Codec
+from fewbits.formats.codec import Codec, decode_joined
 from fewbits.formats.coding import Options
 from fewbits.formats.header import Header
 from fewbits.system.transfer import Sink, Source
 from fewbits.text.codec import messages
-from fewbits.text.exact import rnn
+from fewbits.text.exact import network
 from fewbits.text.sampling import sample
 
 
@@ -32,8 +32,8 @@ class TextCodec(Codec):
         self.encode(source, sink, Options(flags, coder, embed_model))
 
     def decompress_stream(self, source: Source, sink: Sink) -> None:
-        """Writes each block once it has passed its check."""
-        self.decode(Header.read(source), source, sink)
+        """Writes each piece once it has passed its check."""
+        decode_joined(lambda _: self, Header.read(source), source, sink)
 
     def compress_messages(self, texts: Iterable[bytes]) -> list[bytes]:
         """A frame for each short message. Frames do not name their model: keep `id` with them."""
@@ -51,5 +51,5 @@ class TextCodec(Codec):
         seed: int | None = None,
     ) -> bytes:
         """The prime, followed by `length` bytes drawn from the network."""
-        feed = functools.partial(rnn.logits_after, rnn.start(self.model, 1))
+        feed = functools.partial(network.logits_after, network.start(self.model, 1))
         return sample(feed, prime, length, temperature, seed)

@@ -1,4 +1,4 @@
-"""The body of a text file: blocks that are coded apart, each with a check."""
+"""The body of a file of methods 0 to 3: blocks that are coded apart, each with a check."""
 
 import zlib
 from collections.abc import Iterator
@@ -47,7 +47,6 @@ def read_blocks(source: Source) -> Iterator[Block]:
         payload = fields.read_exactly(source, length)
         check_size(size, payload)
         yield Block(size, payload, last, fields.read_exactly(source, 4))
-    fields.expect_end(source)
 
 
 def describe(source: Source) -> dict[str, str]:

@@ -1,10 +1,7 @@
 """Makes a method out of a way to code one block: any bytes to a .fewb file and back, exactly."""
 
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,13 +9,10 @@ from fewbits.coding.stream import Streams
 from fewbits.formats import fields
 from fewbits.formats.coding import Job, Options, Summary
 from fewbits.modelfile import ModelFile
-from fewbits.system.parallel import Progress, ordered_map, quietly
+from fewbits.system.parallel import Progress, quietly, reporting_map
 from fewbits.system.transfer import Sink, write_all
 from fewbits.text.codec import blocks
 from fewbits.text.codec.blocks import Block
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def writable(data: bytes) -> np.ndarray:
@@ -54,7 +48,7 @@ class Blockwise:
         write_all(sink, job.header.pack())
         checksum, size = job.header.checksum, 0
         pieces = blocks.cut(job.source, self.longest, self.shortest)
-        for text, payload, last in self._in_threads(work, pieces, job.progress):
+        for text, payload, last in reporting_map(work, pieces, job.progress, self.threads):
             checksum, size = blocks.next_checksum(checksum, text, last), size + len(text)
             write_all(sink, Block(len(text), payload, last, fields.pack_checksum(checksum)).pack())
         return Summary(size, "byte")
@@ -66,21 +60,10 @@ class Blockwise:
             return block, self.decode_payload(job.model, block.payload, block.size, report)
 
         checksum, size = job.header.checksum, 0
-        for block, text in self._in_threads(work, blocks.read_blocks(job.source), job.progress):
+        found = blocks.read_blocks(job.source)
+        for block, text in reporting_map(work, found, job.progress, self.threads):
             checksum, size = blocks.next_checksum(checksum, text, block.last), size + len(text)
             fields.verify(checksum, block.checksum)
             if sink is not None:
                 write_all(sink, text)
         return Summary(size, "byte")
-
-    def _in_threads(
-        self, work: Callable[[Item, Progress], Result], items: Iterable[Item], progress: Progress
-    ) -> Iterator[Result]:
-        stop = threading.Event()
-
-        def report(done: int) -> None:
-            if stop.is_set():
-                raise CancelledError
-            progress(done)
-
-        return ordered_map(lambda item: work(item, report), items, self.threads, stop.set)

@@ -16,16 +16,20 @@ from fewbits.coding import coders
 from fewbits.coding.stream import Streams
 from fewbits.modelfile import ModelFile
 from fewbits.text import networks
-from fewbits.text.codec import alone, mixed
+from fewbits.text.codec import alone
 from fewbits.text.codec.blockwise import writable
-from fewbits.text.codec.lanes import cut_lanes
-from fewbits.text.exact.mixer import Mixer, read_mixer
+from fewbits.text.codec.mixing import starting_weights
+from fewbits.text.engine import mixer, tree
+from fewbits.text.engine.settings import MIXED, Setting
+from fewbits.text.engine.walk import Engine
+from fewbits.text.exact.lanes import cut_lanes
 from fewbits.text.exact.predictor import SYMBOLS, Table
 from fewbits.text.sampling import FIRST_BYTE
 
 _TOTAL = 1 << 24
 _LANE_BYTES, _MAX_LANES = 4096, 256  # A step in PyTorch is slow, however few lanes share it.
 _CHUNK = 256
+_GROWTH = 8  # the most bytes that one of text can take
 _CODERS = {"range": coders.RANGE, "huffman": coders.HUFFMAN, "shannon": coders.SHANNON}
 METHODS = "mixed", *_CODERS
 
@@ -41,7 +45,7 @@ def _counts(logits: torch.Tensor) -> np.ndarray:
 
 def encode(model: ModelFile, data: bytes) -> dict[str, bytes]:
     """A payload for each of METHODS."""
-    streams = {name: Streams.for_symbols([len(data)], mixed.MIXED.growth) for name in METHODS}
+    streams = {name: Streams.for_symbols([len(data)], _GROWTH) for name in METHODS}
     _code(model, {name: writable(data) for name in METHODS}, streams)
     return {name: each.payloads()[0] for name, each in streams.items()}
 
@@ -60,9 +64,9 @@ def _code(
     network, text, state = model.part(networks.read), texts["range"], None
     bounds = _lanes_for(len(text))
     table = Table(np.ones((len(bounds) - 1, SYMBOLS), np.int32))
-    stored = model.part(read_mixer)
+    engine = Engine(MIXED, starting_weights(model, MIXED), tree.grow(b""), len(text).bit_length())
     walks: list[Callable[[tuple[int, int]], None]] = [
-        mixed.walker(table, stored, texts["mixed"], bounds, streams["mixed"])[0],
+        engine.walker(table, True, texts["mixed"], bounds, streams["mixed"].stream()),
         *(
             functools.partial(
                 alone.walk, table, texts[name], bounds, streams[name], coder, alone.Work.new()
@@ -102,13 +106,16 @@ def information(model: ModelFile, data: bytes) -> np.ndarray:
     return bits
 
 
-def practise(model: ModelFile, stored: Mapping[str, np.ndarray], text: np.ndarray) -> Mixer:
-    """The mixer as it is after this text, in one lane."""
+def practise(
+    model: ModelFile, setting: Setting, weights: Mapping[str, np.ndarray], data: bytes
+) -> dict[str, np.ndarray]:
+    """The mixer's weights after this text, in one lane."""
+    text, engine = writable(data), Engine(setting, weights, tree.grow(b""), len(data).bit_length())
     table, unwritten = Table(np.ones((1, SYMBOLS), np.int32)), Streams.for_writing([0])
-    walk, mixer = mixed.walker(table, stored, text, cut_lanes(len(text), 1), unwritten)
+    walk = engine.walker(table, True, text, cut_lanes(len(text), 1), unwritten.stream())
     with coders.running(coders.RANGE, unwritten):
         for steps, logits in _logits(model, text[:, None]):
             for step, counts in enumerate(_counts(logits), steps.start):
                 table.counts[:] = counts
                 walk((step, step + 1))
-    return mixer
+    return mixer.learned(engine.mixer)

@@ -16,7 +16,7 @@ from fewbits.modelfile import ModelFile
 from fewbits.system.parallel import ordered_map
 from fewbits.text.codec.alone import code_lanes
 from fewbits.text.codec.blocks import check_size
-from fewbits.text.exact import rnn
+from fewbits.text.exact import network
 
 MAX_SIZE = 1 << 20
 _LANES = 64
@@ -46,7 +46,7 @@ def compress(model: ModelFile, messages: Sequence[bytes]) -> list[bytes]:
     def encode(batch: list[int], bounds: np.ndarray) -> list[bytes]:
         text = np.frombuffer(bytearray().join(messages[index] for index in batch), np.uint8)
         streams = Streams.for_symbols(np.diff(bounds).tolist(), MAX_BYTES_PER_SYMBOL)
-        code_lanes(rnn.start(model, len(batch)), text, bounds, streams)
+        code_lanes(network.start(model, len(batch)), text, bounds, streams)
         return streams.payloads()
 
     frames = [b""] * len(messages)
@@ -77,7 +77,7 @@ def decompress(model: ModelFile, frames: Sequence[bytes]) -> list[bytes]:
         text = np.zeros(bounds[-1], np.uint8)
         streams = Streams.for_reading([bodies[index] for index in batch])
         with contextlib.suppress(FormatError):  # The checks below name the frame.
-            code_lanes(rnn.start(model, len(batch)), text, bounds, streams)
+            code_lanes(network.start(model, len(batch)), text, bounds, streams)
         for index, spare in zip(batch, range_coder.unread(streams), strict=True):
             if spare > 0:
                 raise _refusal(index)

@@ -10,8 +10,8 @@ from fewbits.modelfile import ModelFile
 from fewbits.text.exact.predictor import SYMBOLS, advance, feed, frequencies
 from fewbits.text.limits import GATES, MAX_HIDDEN, MAX_LAYERS
 from fewbits.text.sampling import FIRST_BYTE
+from fewbits.units import RNN_BITS as BITS
 
-BITS = 12  # fractional bits of states, gates' inputs and logits
 ONE = 1 << BITS
 GATE_BITS = 15  # fractional bits of a sigmoid's value
 SIGMOID_SIZE, SIGMOID_SHIFT = 4096, 4  # covers −8 to 8
@@ -73,18 +73,6 @@ def start(model: ModelFile, count: int) -> Lanes:
         np.zeros(gates, np.int32),
         np.zeros((count, SYMBOLS), np.int32),
     )
-
-
-def logits_after(lanes: Lanes, byte: int) -> np.ndarray:
-    """For drawing text in one lane."""
-    _step(lanes, byte)
-    return np.asarray(lanes.logits[0] / ONE)
-
-
-@kernel
-def _step(lanes: Lanes, byte: int) -> None:
-    feed(lanes, int64(0), byte)
-    advance(lanes, int64(1))
 
 
 @kernel

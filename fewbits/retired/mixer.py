@@ -11,8 +11,8 @@ import numpy as np
 from fewbits.kernels.dense import aligned, aligned_zeros, clamp
 from fewbits.kernels.jit import inline, int32
 from fewbits.modelfile import ModelFile
-from fewbits.text.exact.contexts import CONTEXTS, MATCHES
-from fewbits.text.exact.counters import BUCKET, HISTORIES
+from fewbits.retired.contexts import CONTEXTS, MATCHES
+from fewbits.retired.counters import BUCKET, HISTORIES
 
 MAX_ODDS = 3071
 MAX_WEIGHT = 1 << 20
@@ -56,28 +56,6 @@ class Mixer(NamedTuple):
     table: np.ndarray  # int32: the counters' buckets
     recent: np.ndarray  # int32 [match models, hashes]: where each string last ended
     scratch: np.ndarray  # SCRATCH [1]
-
-
-def untrained_tensors() -> dict[str, np.ndarray]:
-    odds, chances = np.arange(-MAX_ODDS, MAX_ODDS + 1) / 256, (np.arange(4096) + 0.5) / 4096
-    weights = np.full((STORED_SETS, INPUTS), 2000, np.int32)
-    weights[:, NETWORK_INPUT] = 1 << 15
-    return {
-        "mixer.squash": np.rint(65536 / (1 + np.exp(-odds))).clip(1, 65535).astype(np.uint16),
-        "mixer.stretch": np.rint(256 * np.log(chances / (1 - chances))).astype(np.int16),
-        "mixer.maps": np.full(MAPS * HISTORIES, 1 << 15, np.uint16),
-        "mixer.weights": weights,
-        "mixer.final": np.full(MIXERS, 65536 // MIXERS, np.int32),
-    }
-
-
-def learned_tensors(mixer: Mixer) -> dict[str, np.ndarray]:
-    """The part of what a mixer has learned that says nothing about particular bytes."""
-    weights = mixer.weights[:STORED_SETS].copy()
-    used = mixer.uses[:STORED_SETS] > 0
-    weights[~used] = weights[used].mean(axis=0)
-    maps = (mixer.maps >> 15).astype(np.uint16)
-    return {"mixer.maps": maps, "mixer.weights": weights, "mixer.final": mixer.final.copy()}
 
 
 def read_mixer(model: ModelFile) -> Mapping[str, np.ndarray]:

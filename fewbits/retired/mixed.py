@@ -1,7 +1,4 @@
-"""Mixed mode: each byte as eight decisions, predicted by the network and by the text so far."""
-
-import functools
-from collections.abc import Callable, Mapping
+"""Method 3: each byte as eight decisions, predicted by the network and by the text so far."""
 
 import numpy as np
 
@@ -10,11 +7,8 @@ from fewbits.coding.range import code_bit
 from fewbits.coding.stream import Stream, Streams
 from fewbits.kernels.jit import inline, int64, kernel, routine
 from fewbits.modelfile import ModelFile
-from fewbits.system.parallel import Progress, quietly
-from fewbits.text.codec.blockwise import Blockwise
-from fewbits.text.codec.lanes import cut_lanes, slices, still_going
-from fewbits.text.exact import counters, rnn
-from fewbits.text.exact.contexts import (
+from fewbits.retired import counters
+from fewbits.retired.contexts import (
     CONTEXTS,
     LANE,
     LONG_CONTEXTS,
@@ -24,7 +18,7 @@ from fewbits.text.exact.contexts import (
     hash_contexts,
     observe,
 )
-from fewbits.text.exact.mixer import (
+from fewbits.retired.mixer import (
     BIAS_INPUT,
     COUNTER_INPUTS,
     FIRST_SETS,
@@ -39,6 +33,10 @@ from fewbits.text.exact.mixer import (
     start_mixer,
     stretch,
 )
+from fewbits.system.parallel import Progress
+from fewbits.text.codec.blockwise import Blockwise
+from fewbits.text.exact import rnn
+from fewbits.text.exact.lanes import cut_lanes, slices, still_going
 from fewbits.text.exact.predictor import SYMBOLS, Predictor, advance, feed, frequencies
 
 
@@ -47,44 +45,18 @@ def lane_count(size: int) -> int:
     return 1 if size < 1 << 21 else 4
 
 
-def walker(
-    predictor: Predictor,
-    stored: Mapping[str, np.ndarray],
-    text: np.ndarray,
-    bounds: np.ndarray,
-    streams: Streams,
-) -> tuple[Callable[[tuple[int, int]], None], Mixer]:
-    """A function that codes the steps that it is given, and the mixer that learns as it does."""
-    mixer, pasts = start_mixer(stored, len(text)), np.zeros(len(bounds) - 1, LANE)
-    pasts["start"] = pasts["line"] = pasts["above"] = bounds[:-1]
-    state = mixer, pasts, np.zeros_like(text), np.zeros(SYMBOLS + 1, np.int32)
-    return functools.partial(walk, predictor, text, bounds, streams.stream(), *state), mixer
-
-
-def code_lanes(
-    predictor: Predictor,
-    stored: Mapping[str, np.ndarray],
-    text: np.ndarray,
-    streams: Streams,
-    progress: Progress = quietly,
-) -> Mixer:
-    """Starts from a stored mixer, and returns it as it is after this text."""
+def _code_block(model: ModelFile, text: np.ndarray, streams: Streams, progress: Progress) -> None:
     bounds = cut_lanes(len(text), lane_count(len(text)))
-    code, mixer = walker(predictor, stored, text, bounds, streams)
+    predictor, pasts = rnn.start(model, len(bounds) - 1), np.zeros(len(bounds) - 1, LANE)
+    pasts["start"] = pasts["line"] = pasts["above"] = bounds[:-1]
+    mixer = start_mixer(model.part(read_mixer), len(text))
+    state = mixer, pasts, np.zeros_like(text), np.zeros(SYMBOLS + 1, np.int32)
     with coders.running(coders.RANGE, streams):
         for steps in slices(bounds, streams, progress):
-            code(steps)
-    return mixer
+            walk(predictor, text, bounds, streams.stream(), *state, steps)
 
 
-def _code_block(model: ModelFile, text: np.ndarray, streams: Streams, progress: Progress) -> None:
-    predictor = rnn.start(model, lane_count(len(text)))
-    code_lanes(predictor, model.part(read_mixer), text, streams, progress)
-
-
-# It learns within a block, so it wants long ones. Each thread holds up to 180 MB of tables, and
-# these blocks are the longest that keep a pipe under 600 MB.
-MIXED = Blockwise(_code_block, growth=16, longest=5_000_000, shortest=1 << 20, threads=2)
+MIXED = Blockwise(_code_block, growth=16, threads=2)  # Each holds up to 180 MB of tables.
 
 
 @kernel

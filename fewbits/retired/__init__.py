@@ -1,0 +1,1 @@
+"""What released files need of methods that were replaced. It only decodes."""
