@@ -18,11 +18,12 @@ text:
     test_files: null
     ood_files: modern-*.txt # out of distribution: each is only tested, under its own name
   model:
-    cell: lstm # lstm or gru; or transformer, which can be tested but cannot write files
+    cell: lstm # lstm, gru or ladder; or transformer, which can be tested but cannot write files
     layers: 1
     hidden: 192
     embedding: 48
   train:
+    from: scratch # or builtin, which brings its own architecture in place of `model`
     steps: 3200
     batch: 32
     length: 64 # bytes in each sequence of a batch

@@ -5,19 +5,23 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from fewbits import params, project_files
+from fewbits import builtin, params, project_files
 from fewbits.data.parts import TRAIN
 from fewbits.errors import FewbitsError
 from fewbits.modelfile import ModelFile
 from fewbits.system.startup import torch_for_training
 
 _SMALL_SIDE = 64  # Images up to this size take the digits' settings, and others the photos'.
+_ADAPTING_STEPS, _BYTES_PER_STEP = (64, 1200), 700  # about three passes over the text
 _SECTIONS = "run", "text", "digits", "photos"
 
 
-def train_model(kind: str, data: Sequence[Path], settings: Sequence[str]) -> ModelFile:
+def train_model(
+    kind: str, data: Sequence[Path], settings: Sequence[str], start: str | None = None
+) -> ModelFile:
+    """`start` is "builtin", "scratch" or a model's name."""
     with tempfile.TemporaryDirectory() as folder:
-        return _RECIPES[kind](data, settings, Path(folder))
+        return _RECIPES[kind](data, settings, start, Path(folder))
 
 
 def _params(section: str, settings: Sequence[str]) -> params.Params:
@@ -40,25 +44,51 @@ def _refuse_other_sections(section: str, settings: Sequence[str]) -> None:
             )
 
 
-def _text(data: Sequence[Path], settings: Sequence[str], folder: Path) -> ModelFile:
+def _text_start(start: str | None, settings: Sequence[str]) -> ModelFile | None:
+    keys = [setting.removeprefix("text.").partition("=")[0] for setting in settings]
+    reshaped = [key for key in keys if key.partition(".")[0] == "model"]
+    if "train.from" in keys:
+        start = start or _params("text", settings).text.train.start
+    if start == "scratch" or (reshaped and not start):
+        return None
+    if reshaped:
+        raise FewbitsError(f"{reshaped[0]} cannot change the model to start from; leave one out")
+    return builtin.load("text") if start in (None, "builtin") else builtin.named(str(start))
+
+
+def _adapting(size: int) -> list[str]:
+    """A trained network needs few, small steps, and soon learns a short text by heart."""
+    steps = min(max(size // _BYTES_PER_STEP, _ADAPTING_STEPS[0]), _ADAPTING_STEPS[1])
+    return [f"train.steps={steps}", "train.learning_rate=0.003", "train.weight_decay=0"]
+
+
+def _text(
+    data: Sequence[Path], settings: Sequence[str], start: str | None, folder: Path
+) -> ModelFile:
     from fewbits.text.splitting import split
 
     _refuse_other_sections("text", settings)
-    chosen = _params("text", settings)
+    chosen, model = _params("text", settings), _text_start(start, settings)
     parts = split(data, chosen.text, chosen.run.split_seed, folder)
+    defaults = _adapting(parts.data.sizes[TRAIN]) if model else []
+    chosen = _params("text", [*defaults, *settings, "train.from=scratch"])
     with torch_for_training(chosen.run.threads):  # only once the settings and data have passed
         from fewbits.text.training import train
 
-        network, _ = train(parts, chosen.text, chosen.run)
+        network, _ = train(parts, chosen.text, chosen.run, start=model)
     from fewbits.text.export import export
 
     return export(network, parts)
 
 
-def _image(data: Sequence[Path], settings: Sequence[str], folder: Path) -> ModelFile:
+def _image(
+    data: Sequence[Path], settings: Sequence[str], start: str | None, folder: Path
+) -> ModelFile:
     from fewbits.image.export import export
     from fewbits.image.splitting import split
 
+    if start not in (None, "scratch"):
+        raise FewbitsError("an image model starts from scratch; leave --from out")
     # The split comes before the images' size is known, so it takes its keys from either section.
     chosen = _params("photos", [setting.removeprefix("digits.") for setting in settings])
     parts = split(data, chosen.photos, chosen.run.split_seed, folder)
@@ -77,7 +107,7 @@ def _image(data: Sequence[Path], settings: Sequence[str], folder: Path) -> Model
     return export(network)
 
 
-_RECIPES: dict[str, Callable[[Sequence[Path], Sequence[str], Path], ModelFile]] = {
+_RECIPES: dict[str, Callable[[Sequence[Path], Sequence[str], str | None, Path], ModelFile]] = {
     "text": _text,
     "image": _image,
 }

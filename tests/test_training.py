@@ -1,13 +1,20 @@
+from pathlib import Path
+
 import pytest
 
 from fewbits import FewbitsError, params
 from fewbits.image import training as image
 from fewbits.image.splitting import split as split_images
+from fewbits.modelfile import ModelFile
+from fewbits.recipes import train_model
 from fewbits.text import training as text
+from fewbits.text.codec import alone
 from fewbits.text.networks.rnn import LSTM
 from fewbits.text.splitting import split as split_text
 from fewbits.training import checkpoint
-from tests.samples import PLAYS, ROOT
+from tests.samples import GOLDEN, PLAYS, ROOT
+
+GRU = str(GOLDEN / "gru.safetensors")
 
 TINY = "run.threads=1", "text.model.hidden=16", "text.train.steps=96", "text.sample.length=9"
 TINY += "digits.train.steps=96", "digits.train.batch=8", "digits.model.width=8"
@@ -118,3 +125,28 @@ def test_an_unknown_network_or_loss_is_named(train_text, train_digits):
         train_text("text.model.cell=rnn")
     with pytest.raises(FewbitsError, match="loss is 'l7'; use one of mse"):
         train_digits("digits.train.loss=l7")
+
+
+@pytest.mark.parametrize(
+    ("start", "settings", "cell"),
+    [
+        (None, [], "ladder"),
+        (None, ["model.hidden=8"], "lstm"),
+        ("scratch", [], "lstm"),
+        (GRU, [], "gru"),
+    ],
+)
+def test_text_starts_from_the_built_in_model_unless_told_otherwise(tmp_path, start, settings, cell):
+    (tmp_path / "a").write_bytes(PLAYS[:9000])
+    model = train_model("text", [tmp_path / "a"], ["train.steps=1", *settings], start)
+    assert model.config["cell"] == cell
+
+
+def test_adapting_never_ends_worse_than_it_began(tmp_path):
+    (tmp_path / "a").write_bytes(PLAYS[:9000])
+    ruinous = ["train.steps=32", "train.learning_rate=2"]
+    before, after = ModelFile.read(Path(GRU)), train_model("text", [tmp_path / "a"], ruinous, GRU)
+    bits = (alone.information(each, PLAYS[9000:12000]).mean() for each in (before, after))
+    assert next(bits) == pytest.approx(next(bits), rel=0.002)
+    with pytest.raises(FewbitsError, match="cannot change the model"):
+        train_model("text", [tmp_path / "a"], ["model.hidden=8"], "builtin")

@@ -1,6 +1,6 @@
 """The text section of params.yaml."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -18,6 +18,7 @@ class TextModel(Section):
 
 
 class TextTrain(Train):
+    start: Literal["scratch", "builtin"] = Field(alias="from")
     length: Count
     weight_decay: Annotated[Real, Field(ge=0)]
     dropout: Fraction

@@ -1,6 +1,7 @@
 """Training the text network on a split corpus."""
 
 import math
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fewbits import weights
+from fewbits import builtin, weights
 from fewbits.data.parts import TRAIN, VALIDATION, Parts
 from fewbits.errors import FewbitsError
 from fewbits.modelfile import ModelFile
 from fewbits.settings import Run
 from fewbits.text import networks
 from fewbits.text.networks.base import TextNetwork
+from fewbits.text.networks.unrounding import unrounded
 from fewbits.text.sampling import sample
 from fewbits.text.settings import Text
 from fewbits.training import loop
@@ -27,7 +29,9 @@ _VALIDATION_LANES, _VALIDATION_CHUNK = 32, 256
 
 
 def _bits_per_byte(logits: Tensor, targets: Tensor) -> Tensor:
-    return F.cross_entropy(logits.flatten(0, 1).float(), targets.flatten()) / math.log(2)
+    """The mean over several sets of logits, if they come stacked."""
+    targets = targets.expand(logits.shape[:-1]).flatten()
+    return F.cross_entropy(logits.flatten(0, -2).float(), targets) / math.log(2)
 
 
 def _detached(state: Any) -> Any:
@@ -56,9 +60,11 @@ def _check_causal(network: TextNetwork) -> None:
 
 
 class TextTask:
-    def __init__(self, parts: Parts, params: Text) -> None:
+    def __init__(self, parts: Parts, params: Text, start: ModelFile | None) -> None:
         self.params, self.corpus = params, parts.path(TRAIN)
-        self.network = networks.build(params.model.model_dump())
+        self.config = start.config if start else params.model.model_dump()
+        self.network = networks.read(unrounded(start)) if start else networks.build(self.config)
+        self.network.requires_grad_()
         self.network.dropout = params.train.dropout
         self.network.weight_dropout = params.train.weight_dropout
         weights.check_count(self.network)
@@ -66,7 +72,7 @@ class TextTask:
         self._by_byte = {
             f"{name}.weight"
             for name, module in self.network.named_modules()
-            if isinstance(module, nn.Embedding) or name == "output"
+            if isinstance(module, nn.Embedding) or name.partition(".")[0] == "output"
         }
         self.module: nn.Module = self.network
         self.identity: object = (
@@ -75,6 +81,7 @@ class TextTask:
             params.model,
             params.train,
             params.sample,
+            start and start.id,
         )
         self.weight_decay = params.train.weight_decay
         held_out = np.frombuffer(parts.text(VALIDATION, _VALIDATION_BYTES), np.uint8)
@@ -121,9 +128,17 @@ class TextTask:
 
 
 def train(
-    parts: Parts, params: Text, run: Run, checkpoints: Path | None = None
+    parts: Parts,
+    params: Text,
+    run: Run,
+    checkpoints: Path | None = None,
+    start: ModelFile | None = None,
 ) -> tuple[ModelFile, History]:
+    """From the model `start` if there is one, and else from what the params say."""
     loop.prepare(run)
-    task = TextTask(parts, params)
-    history = loop.fit(task, params.train, run, checkpoints)
-    return ModelFile.build("text", params.model.model_dump(), weights.arrays(task.network)), history
+    start = start or (builtin.load("text") if params.train.start == "builtin" else None)
+    task = TextTask(parts, params, start)
+    if start:
+        print(f"Starting from model {start.id.hex()}, with its architecture.", file=sys.stderr)
+    history = loop.fit(task, params.train, run, checkpoints, adapting=bool(start))
+    return ModelFile.build("text", task.config, weights.arrays(task.network)), history

@@ -49,8 +49,11 @@ def prepare(run: Run) -> None:
     torch.manual_seed(run.seed)
 
 
-def fit(task: Task, train: Train, run: Run, checkpoints: Path | None = None) -> History:
-    """Trains task.module, and leaves it on the CPU with the weights that validated best."""
+def fit(
+    task: Task, train: Train, run: Run, checkpoints: Path | None = None, adapting: bool = False
+) -> History:
+    """Trains task.module, and leaves it on the CPU with the weights that validated best. When
+    `adapting`, those that it began with compete too."""
     device = hardware.choose_device(run.device)
     dtype = hardware.choose_dtype(run.precision, device)
     module = task.module.to(device)
@@ -62,6 +65,12 @@ def fit(task: Task, train: Train, run: Run, checkpoints: Path | None = None) -> 
     step = history[-1].step if history else 0
     if step:
         print(f"Resuming from step {step}.", file=sys.stderr)
+    elif adapting:
+        module.eval()
+        with torch.no_grad():
+            first = task.validate(device)
+        history.append(Check(0, first.loss, first))
+        print(_describe(history[0], train.steps), file=sys.stderr)
 
     interval = ROUND * math.ceil(train.steps / _VALIDATIONS / ROUND)
     with tqdm(total=train.steps, initial=step, unit="step", leave=False, disable=None) as bar:
