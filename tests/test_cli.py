@@ -50,7 +50,9 @@ def test_a_missing_model_is_named_and_an_embedded_one_suffices(cli, packed, stor
 
 def test_the_model_comes_from_the_option_or_the_environment(cli, monkeypatch, store):
     Path("a").write_bytes(TEXT)
-    cli("compress", "a", fails="fewbits train")
+    cli("compress", "a", "-o", "shipped")
+    assert "built in" in cli("info", "shipped").stdout
+    cli("compress", "a", "-m", "builtin:music", fails="use builtin:text")
     monkeypatch.setenv("FEWBITS_MODEL", "text")
     cli("compress", "a")
     shutil.rmtree(store)
@@ -122,7 +124,7 @@ def test_an_image_never_takes_its_originals_name(cli):
 
 def test_info_and_generate(cli, packed, text_codec):
     facts = cli("info", "a.fewb", "text").stdout
-    assert "methods: range, huffman, shannon, mixed" in facts
+    assert "methods: range, huffman, shannon, old-mixed, fast, mixed, best" in facts
     assert f"original bytes: {len(TEXT):,}" in facts and f"id: {text_codec.id}" in facts
     drawn = cli("generate", "-m", "text", "--prime=KING", "--length=20", "--seed=1").stdout_bytes
     assert drawn == text_codec.generate(b"KING", 20, seed=1)

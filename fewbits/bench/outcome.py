@@ -12,6 +12,7 @@ from fewbits.report.tables import Row
 class Outcome(NamedTuple):
     rows: list[Row]  # for CSV
     summary: str
+    draw: Callable[[], bytes] = bytes  # a PNG, where there is one
 
 
 # Given a model, the files to compare on, and training data for the baselines.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from fewbits import builtin
 from fewbits.bench.outcome import Outcome, files_in
 from fewbits.data.archives import copy_plain
 from fewbits.data.parts import read_spread
@@ -27,6 +28,10 @@ _MAX_BYTES = 1 << 28
 class _Timed(TextSize):
     encode_seconds: float
     decode_seconds: float
+
+    @property
+    def seconds(self) -> float:
+        return max(self.encode_seconds, self.decode_seconds)
 
 
 def _total(rows: Sequence[_Timed]) -> _Timed:
@@ -51,7 +56,7 @@ def compare(model: ModelFile, paths: Sequence[Path], training: Path | None) -> O
     ours, rows = modes(TextCodec(model, keep_model=False)), []
     codecs = ours | baselines(_primer(training) if training else b"")
     for name, each in ours.items():
-        round_trip(name, each, b"Loading the compiled loops is not timed.")
+        round_trip(name, each, b"Loading the compiled loops is not timed." * 99)
     for path in tqdm(found, leave=False, disable=None):
         data = path.read_bytes()
         for name, each in codecs.items():
@@ -74,4 +79,16 @@ def compare(model: ModelFile, paths: Sequence[Path], training: Path | None) -> O
     after = curves.payback(len(model.data), mine.bits_per_byte, best.bits_per_byte)
     outcome = f"pays for itself after {after / 1e6:,.1f} MB" if after else "never pays for itself"
     verdict = f"Against {best.method}, the model ({len(model.data):,} bytes) {outcome}."
-    return Outcome([text_row(row) for row in rows], f"{tables.to_text(table)}\n\n{verdict}")
+    if builtin.find(model.id):
+        verdict = f"{mine.method} takes {mine.bytes / best.bytes:.1%} of the size of {best.method}."
+
+    def draw() -> bytes:
+        from fewbits.report import figures  # Matplotlib is slow to load.
+
+        points = {
+            each.method: (each.original_bytes / each.seconds / 1e6, each.bits_per_byte)
+            for each in totals
+        }
+        return figures.size_against_speed(points, ours)
+
+    return Outcome([text_row(row) for row in rows], f"{tables.to_text(table)}\n\n{verdict}", draw)

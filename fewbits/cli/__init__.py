@@ -5,12 +5,29 @@ import sys
 import click
 
 from fewbits.cli import coding, models, project, streams
+from fewbits.formats import methods
 from fewbits.system.console import EXPECTED, explain, show_notices
 from fewbits.system.startup import take_over
 from fewbits.version import __version__
 
 
+def _as_command(words: list[str]) -> list[str]:
+    """With no command, fewbits is a filter. tar gives -d after the user's own flags for
+    compressing, which then mean nothing."""
+    if not (backwards := [word for word in words if word in ("-d", "-dc", "--decompress")]):
+        return ["compress", "-q", *words]
+    spare = {*backwards, *(f"--{flag}" for flag in methods.FLAGS), "--embed-model"}
+    return ["decompress", "-q", *["-c"] * ("-dc" in words), *(w for w in words if w not in spare)]
+
+
 class _Group(click.Group):
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        own = {name for option in self.get_params(context) for name in option.opts}
+        flagged = args and args[0].startswith("-") and args[0] not in own
+        if flagged or (not args and sys.stdin and not sys.stdin.isatty()):
+            context.meta[coding.FILTER], args = True, _as_command(args)
+        return super().parse_args(context, args)
+
     def invoke(self, context: click.Context) -> object:
         take_over()
         show_notices()
@@ -37,4 +54,7 @@ class _Group(click.Group):
 )
 @click.version_option(__version__)
 def main() -> None:
-    """Train a compressor on your own data, and use it. Text is exact; image coding is lossy."""
+    """Compress with learned models: the built-in one, or one trained on your own data. Text is
+    exact; image coding is lossy.
+
+    With no command it is a filter, and -d decompresses, so `tar -I fewbits` works."""

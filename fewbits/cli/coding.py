@@ -3,48 +3,38 @@
 import functools
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fewbits.cli import streams
+from fewbits.cli.finding import codec_finder, load_model
+from fewbits.cli.options import (
+    SUFFIX,
+    Command,
+    files_argument,
+    force_option,
+    inputs,
+    model_option,
+    quiet_option,
+    recursive_option,
+    route,
+    route_options,
+    stored_model_option,
+)
 from fewbits.cli.outputs import Outputs
+from fewbits.cli.removal import remove_if_restorable
 from fewbits.cli.streams import PIPE, Counted
-from fewbits.errors import FewbitsError, ModelError
+from fewbits.errors import FewbitsError
 from fewbits.formats import methods
 from fewbits.image.limits import DEFAULT_EFFORT, MAX_EFFORT
 from fewbits.system.console import printable
 
 if TYPE_CHECKING:
-    from fewbits.formats.codec import Codec
     from fewbits.formats.coding import Summary
-    from fewbits.formats.header import Header
 
-Command = TypeVar("Command", bound=Callable[..., None])
-_SUFFIX = ".fewb"
-
-files_argument = click.argument("names", nargs=-1, metavar="[FILE]...")
-force_option = click.option("-f", "--force", is_flag=True, help="Overwrite an existing output.")
-quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print no progress or summary.")
-out_option = click.option("-o", "--out", help="The output's name, or - for standard output.")
-model_option = click.option("-m", "--model", help="The model file. [default: $FEWBITS_MODEL]")
-stored_model_option = click.option(
-    "-m", "--model", help="The model file. [default: the stored copy]"
-)
-
-
-def load_model(model: str | None) -> "Codec":
-    path = model or os.environ.get("FEWBITS_MODEL")
-    if not path:
-        raise FewbitsError(
-            "no model was given; name one with -m or FEWBITS_MODEL, "
-            "or make one with `fewbits train text DATA -o MODEL`"
-        )
-    from fewbits import api
-
-    return api.load(path)
+FILTER = "filter"  # in the context's `meta`, when no command was named
 
 
 def _byte_count(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
@@ -53,12 +43,6 @@ def _byte_count(context: click.Context, option: click.Parameter, text: str | Non
     if not (parts := re.fullmatch(r"(\d+(?:\.\d+)?)([km]?)b?", text.lower())):
         raise click.BadParameter("give bytes as in 20000, 20k or 1.5M.")
     return round(float(parts[1]) * {"": 1, "k": 1e3, "m": 1e6}[parts[2]])
-
-
-def _inputs(names: tuple[str, ...], out: str | None, joinable: bool = False) -> tuple[str, ...]:
-    if len(names) > 1 and out is not None and not (joinable and out == PIPE):
-        raise FewbitsError("-o names one output, but there are several inputs; leave it out")
-    return names or (PIPE,)
 
 
 def _report(name: str, target: str, source: Counted, sink: Counted, rate: str) -> None:
@@ -80,9 +64,8 @@ def _method_flags(command: Command) -> Command:
 
 
 @click.command()
-@files_argument
+@route_options
 @model_option
-@out_option
 @force_option
 @quiet_option
 @click.option("--embed-model", is_flag=True, help="Put the model in the file, so it stands alone.")
@@ -100,9 +83,7 @@ def _method_flags(command: Command) -> Command:
 @click.option("--size", callback=_byte_count, help="Image: reach this many bytes, as in 20k.")
 @click.option("--psnr", type=float, help="Image: reach this PSNR in dB.")
 def compress(
-    names: tuple[str, ...],
     model: str | None,
-    out: str | None,
     force: bool,
     quiet: bool,
     embed_model: bool,
@@ -110,82 +91,70 @@ def compress(
     effort: int | None,
     size: int | None,
     psnr: float | None,
-    **flags: bool,
+    **flags: Any,
 ) -> None:
     """Compress each FILE to FILE.fewb, and keep it.
 
-    A text model restores any file exactly. An image model is lossy: the decoded picture is similar
-    to the original but not the same, and has no EXIF data."""
+    With no model, or a text model, any file is restored exactly. An image model is lossy: the
+    decoded picture is similar to the original but not the same, and has no EXIF data."""
     from fewbits.formats.coding import Options
 
-    names, codec = _inputs(names, out), load_model(model)
-    codec.choose(options := Options(flags, coder, embed_model, not quiet, effort, size, psnr))
-    outputs = Outputs(force, names, model)
+    names, out, removes = route(flags, coded=False)
+    kinds = [methods.FLAGS[flag].kind for flag in flags if flags[flag]]
+    as_text = coder or FILTER in click.get_current_context().meta
+    codec = load_model(model, methods.TEXT.name if as_text else kinds[0].name if kinds else "")
+    options = Options(flags, coder, embed_model, not quiet, effort, size, psnr)
+    kind, outputs = codec.choose(options).kind, Outputs(force, names, model)
+    if kind.binary and (as_text or (out and len(names) > 1)):
+        raise FewbitsError("an image model can be no filter, and join no files; give a text model")
 
     def work(name: str, source: Counted) -> None:
-        target, like = out or (PIPE if name == PIPE else name + _SUFFIX), source.descriptor()
+        target, like = out or (PIPE if name == PIPE else name + SUFFIX), source.descriptor()
         total = None if like is None else os.fstat(like).st_size
         with outputs.open(target, like) as sink, streams.progress_bar(total, quiet) as progress:
             summary = codec.encode(source, sink, options, progress)
+        if removes and not kind.binary and PIPE not in (name, target):
+            remove_if_restorable(name, target, True, codec_finder(None))
         if not quiet:
             _report(name, target, source, sink, _rate(sink, summary))
 
     streams.for_each(names, work)
 
 
-def _codec_finder(model: str | None) -> Callable[["Header"], "Codec"]:
-    from fewbits import api
-
-    given = load_model(model) if model else None
-
-    @functools.lru_cache(4)
-    def find(header: "Header") -> "Codec":
-        if given and not header.model:
-            return given
-        try:
-            return api.codec_for_header(header)
-        except ModelError:
-            usual = load_model(None) if os.environ.get("FEWBITS_MODEL") else None
-            if usual and usual.model.id == header.model_id and not header.model:
-                return usual
-            raise
-
-    return find
-
-
 def _plain_name(name: str, kind: methods.Kind) -> str:
     if name == PIPE:
         return PIPE
-    if Path(name).suffix != _SUFFIX:
-        raise FewbitsError(f"the name does not end in {_SUFFIX}; name the output with -o")
-    return name.removesuffix(_SUFFIX) + kind.suffix
+    if Path(name).suffix != SUFFIX:
+        raise FewbitsError(f"the name does not end in {SUFFIX}; name the output with -o")
+    return name.removesuffix(SUFFIX) + kind.suffix
 
 
 @click.command()
-@files_argument
+@route_options
 @stored_model_option
-@out_option
 @force_option
 @quiet_option
-def decompress(
-    names: tuple[str, ...], model: str | None, out: str | None, force: bool, quiet: bool
-) -> None:
+def decompress(model: str | None, force: bool, quiet: bool, **given: object) -> None:
     """Restore each NAME.fewb to NAME, or an image to NAME.decoded.png.
 
     For an image, the extension given to -o chooses the format."""
+    from fewbits.formats.codec import decode_joined
     from fewbits.formats.header import Header
 
-    names, find = _inputs(names, out, joinable=True), _codec_finder(model)
+    (names, out, removes), find = route(given, coded=True), codec_finder(model)
     outputs = Outputs(force, names, model)
 
     def work(name: str, source: Counted) -> None:
-        header = Header.read(source)
-        target = out or _plain_name(name, header.method.kind)
+        header, finder = Header.read(source), functools.partial(find, name)
+        kind = header.method.kind
+        target = out or _plain_name(name, kind)
         with (
-            outputs.open(target, source.descriptor(), binary=header.method.kind.binary) as sink,
+            outputs.open(target, source.descriptor(), binary=kind.binary) as sink,
             streams.progress_bar(None, quiet or target == PIPE) as progress,
         ):
-            summary = find(header).decode(header, source, sink, target, progress)
+            summary = decode_joined(finder, header, source, sink, target, progress)
+        if removes and not kind.binary and PIPE not in (name, target):
+            remove_if_restorable(name, target, False, find)
         if not quiet:
             _report(name, target, source, sink, _rate(source, summary))
 
@@ -194,19 +163,20 @@ def decompress(
 
 @click.command()
 @files_argument
+@recursive_option
 @stored_model_option
-def test(names: tuple[str, ...], model: str | None) -> None:
+def test(names: tuple[str, ...], recursive: bool, model: str | None) -> None:
     """Decode each FILE and check it, writing nothing."""
+    from fewbits.formats.codec import decode_joined
     from fewbits.formats.header import Header
 
-    find = _codec_finder(model)
+    find = codec_finder(model)
 
     def work(name: str, source: Counted) -> None:
-        header = Header.read(source)
-        find(header).decode(header, source, None)
+        decode_joined(functools.partial(find, name), Header.read(source), source, None)
         click.echo(printable(f"{streams.label(name)}: OK"), err=True)
 
-    streams.for_each(names or (PIPE,), work)
+    streams.for_each(inputs(names, recursive, coded=True), work)
 
 
 COMMANDS = [compress, decompress, test]

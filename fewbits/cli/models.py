@@ -3,15 +3,17 @@
 import os
 import pkgutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import click
 
 from fewbits.cli import streams
-from fewbits.cli.coding import force_option, load_model, model_option
+from fewbits.cli.finding import load_model
+from fewbits.cli.options import force_option, model_option
 from fewbits.cli.outputs import Outputs
 from fewbits.cli.streams import Counted
+from fewbits.errors import FewbitsError
 from fewbits.formats import methods
 from fewbits.system.console import printable
 
@@ -33,17 +35,28 @@ def _data_files(kind: str, roots: Iterable[Path]) -> list[Path]:
 @click.option(
     "--set", "settings", multiple=True, metavar="KEY=VALUE", help="As in train.steps=500."
 )
+@click.option(
+    "--from",
+    "start",
+    metavar="MODEL|builtin|scratch",
+    help="Text: what to start from. [default: builtin, unless --set changes the model]",
+)
 @force_option
 def train(
-    kind: str, data: tuple[Path, ...], out: str, settings: tuple[str, ...], force: bool
+    kind: str,
+    data: tuple[Path, ...],
+    out: str,
+    settings: tuple[str, ...],
+    start: str | None,
+    force: bool,
 ) -> None:
     """Train a model on the files and folders DATA."""
     # Opened first, so that a place that cannot be written costs no training. Only the owner may
     # read it, as a model can repeat its data.
-    with Outputs(force, _data_files(kind, data)).open(out, mode=0o600) as file:
+    with Outputs(force, _data_files(kind, data), start).open(out, mode=0o600) as file:
         from fewbits.recipes import train_model
 
-        model = train_model(kind, data, settings)
+        model = train_model(kind, data, settings, start)
         file.write(model.data)
     click.echo(
         printable(f"{out}: {kind} model {model.id.hex()}, {len(model.data):,} bytes"), err=True
@@ -60,7 +73,9 @@ def generate(
     model: str | None, prime: str, length: int, temperature: float, seed: int | None
 ) -> None:
     """Print text drawn from a text model."""
-    text = load_model(model).generate(os.fsencode(prime), length, temperature, seed)
+    text = load_model(model, methods.TEXT.name).generate(
+        os.fsencode(prime), length, temperature, seed
+    )
     if sys.stdout.isatty():
         lines = text.decode(errors="replace").expandtabs().splitlines()
         click.echo("\n".join(map(printable, lines)))
@@ -72,23 +87,29 @@ def generate(
 @click.argument("names", nargs=-1, required=True, metavar="FILE...")
 def info(names: tuple[str, ...]) -> None:
     """Describe a compressed file or a model, without decoding it."""
+    from fewbits import builtin
     from fewbits.formats.header import MAGIC
+
+    def show(name: str, facts: dict[str, object]) -> None:
+        lines = [streams.label(name), *(f"  {key}: {value}" for key, value in facts.items())]
+        click.echo("\n".join(map(printable, lines)))
 
     def work(name: str, source: Counted) -> None:
         start = b"" if name == streams.PIPE else source.peek(9)
         is_model = start[8:9] == b"{" and not start.startswith(MAGIC)  # safetensors' JSON
-        facts = _model_facts(Path(name)) if is_model else _file_facts(source)
-        lines = [streams.label(name), *(f"  {key}: {value}" for key, value in facts.items())]
-        click.echo("\n".join(map(printable, lines)))
+        for facts in [_model_facts(name)] if is_model else _file_facts(source):
+            show(name, facts)
 
-    streams.for_each(names, work)
+    for name in (shipped := [name for name in names if name.startswith(builtin.PREFIX)]):
+        show(name, _model_facts(name))
+    streams.for_each([name for name in names if name not in shipped], work)
 
 
-def _model_facts(path: Path) -> dict[str, object]:
+def _model_facts(name: str) -> dict[str, object]:
+    from fewbits import builtin
     from fewbits.formats.codec import supported_by
-    from fewbits.modelfile import ModelFile
 
-    model = ModelFile.read(path)
+    model = builtin.named(name)
     return {
         "kind": f"{model.kind} model",
         "id": model.id.hex(),
@@ -98,20 +119,28 @@ def _model_facts(path: Path) -> dict[str, object]:
     }
 
 
-def _file_facts(source: Counted) -> dict[str, object]:
+def _file_facts(source: Counted) -> Iterator[dict[str, object]]:
+    """Of a file, and of each that was joined to it."""
+    from fewbits import builtin
     from fewbits.formats import store
     from fewbits.formats.header import Header
 
-    header = Header.read(source)
-    method, copy = header.method, store.path_of(header.model_id)
-    place = f"stored at {copy}" if copy.is_file() else "not stored here"
-    return {
-        "kind": method.kind.name + " (lossy)" * method.lossy,
-        "method": method.name,
-        "model": f"{header.model_id.hex()}, {'embedded' if header.model else place}",
-        **pkgutil.resolve_name(method.kind.describe)(source),
-        "bytes": f"{source.count:,}",
-    }
+    header: Header | None = Header.read(source)
+    start = 0
+    while header:
+        method, copy = header.method, store.path_of(header.model_id)
+        place = f"stored at {copy}" if copy.is_file() else "not stored here"
+        place = (
+            "embedded" if header.model else "built in" if builtin.find(header.model_id) else place
+        )
+        yield {
+            "kind": method.kind.name + " (lossy)" * method.lossy,
+            "method": method.name,
+            "model": f"{header.model_id.hex()}, {place}",
+            **pkgutil.resolve_name(method.kind.describe)(source),
+            "bytes": f"{source.count - start:,}",
+        }
+        start, header = source.count, Header.read_next(source)
 
 
 @click.command()
@@ -121,21 +150,33 @@ def _file_facts(source: Counted) -> dict[str, object]:
     "--train", "training", type=_PATH, help="Training text, for baselines that can use it."
 )
 @click.option("--csv", help="Also write the rows to this file.")
+@click.option("--plot", metavar="PNG", help="Text: also draw size against speed.")
 @force_option
 def bench(
-    paths: tuple[Path, ...], model: str | None, training: Path | None, csv: str | None, force: bool
+    paths: tuple[Path, ...],
+    model: str | None,
+    training: Path | None,
+    csv: str | None,
+    plot: str | None,
+    force: bool,
 ) -> None:
     """Compare a model with the classical codecs on your files. Every result is decoded."""
     loaded = load_model(model).model
     from fewbits.bench.outcome import Comparison
     from fewbits.report import tables
 
+    if plot and loaded.kind != methods.TEXT.name:
+        raise FewbitsError("--plot needs a model for text; leave it out")
     compare: Comparison = pkgutil.resolve_name(methods.KINDS[loaded.kind].compare)
-    inputs = _data_files(loaded.kind, [*paths, *filter(None, [training])])
-    with Outputs(force, inputs, model).open(csv or os.devnull, binary=False) as file:
-        rows, summary = compare(loaded, paths, training)
-        click.echo(summary, err=csv == streams.PIPE)
-        file.write(tables.to_csv(rows))
+    outputs = Outputs(force, _data_files(loaded.kind, [*paths, *filter(None, [training])]), model)
+    with (
+        outputs.open(csv or os.devnull, binary=False) as table,
+        outputs.open(plot or os.devnull) as picture,
+    ):
+        rows, summary, draw = compare(loaded, paths, training)
+        click.echo(summary, err=streams.PIPE in (csv, plot))
+        table.write(tables.to_csv(rows))
+        picture.write(draw() if plot else b"")
 
 
 COMMANDS = [train, generate, info, bench]

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import matplotlib
@@ -156,4 +156,21 @@ def channels(cells: list[Cell]) -> bytes:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if len(cells) <= 12:
         axes.legend(ncols=2)
+    return png(figure)
+
+
+@styled
+def size_against_speed(points: Mapping[str, curves.Point], ours: Container[str]) -> bytes:
+    """Each codec's megabytes a second, and its bits per byte."""
+    figure, (axes,) = canvas()
+    axes.plot(
+        *zip(*sorted(p for name, p in points.items() if name in ours), strict=True), color=_BLUE
+    )
+    for name, point in points.items():
+        colour = _BLUE if name in ours else _OTHERS["jpeg"]
+        axes.plot(*point, "o", color=colour, markersize=4)
+        axes.annotate(name, point, (4, 3), textcoords="offset points", color=colour, fontsize=8)
+    axes.set(xscale="log", xlabel="MB a second, the slower way", ylabel="bits per byte")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.margins(0.12)
     return png(figure)

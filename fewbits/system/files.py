@@ -34,6 +34,15 @@ def write(path: Path, data: bytes, mode: int = 0o666) -> None:
         file.write(data)
 
 
+def sync_folder(folder: Path) -> None:
+    """Makes the names in it last through a loss of power."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        _sync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def _create(path: Path, mode: int, shown_as: Path) -> BinaryIO:
     try:
         return open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))
