@@ -6,6 +6,7 @@ import pytest
 
 from fewbits.evaluation.noise import Noise
 from fewbits.evaluation.results import Fingerprint
+from fewbits.experiments.comparison import compare
 from fewbits.experiments.record import Cell, Record
 from fewbits.experiments.review import render
 from fewbits.experiments.seeds import summarise
@@ -128,3 +129,16 @@ def test_a_model_that_cannot_write_files_is_pointed_out(tmp_path):
     (tmp_path / "metrics/text.csv").write_text("method,portable\nmixed,False\ngzip,\n")
     now = record(float_only=Record.at(tmp_path).float_only)
     assert "`text` is not portable" in review(record(), now)[0]
+
+
+def test_fast_is_not_compared_with_what_it_meant_before_there_was_a_best():
+    def with_best(fast):
+        return record(
+            summary=record().summary
+            | {"text.fast_bits_per_byte": fast, "text.best_bits_per_byte": 1.9}
+        )
+
+    assert not [each for each in compare(record(), with_best(4)).metrics if each.guarded]
+    assert [each.name for each in compare(with_best(3), with_best(4)).metrics if each.fails(1)] == [
+        "text.fast_bits_per_byte"
+    ]

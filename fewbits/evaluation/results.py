@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from fewbits.data.parts import DataSet
 from fewbits.training.history import History
 
+BUILTIN = "built-in"  # the row of the default method with the built-in model
+
 
 @dataclass(frozen=True)
 class Fingerprint:

@@ -5,9 +5,10 @@ from typing import cast
 
 import numpy as np
 
+from fewbits import builtin
 from fewbits.errors import FewbitsError
 from fewbits.evaluation import information
-from fewbits.evaluation.results import Corpus, TextSize
+from fewbits.evaluation.results import BUILTIN, Corpus, TextSize
 from fewbits.evaluation.text_baselines import PLAIN, Lossless, round_trip
 from fewbits.formats import methods
 from fewbits.formats.codec import supported_by
@@ -55,13 +56,14 @@ def _code_in_floats(model: ModelFile, data: bytes) -> tuple[dict[str, bytes], np
     coded = floating.encode(model, data)
     if set(floating.decode(model, coded, len(data)).values()) != {data}:
         raise FewbitsError("the network did not decode its own bytes; it must not be random")
-    return {"mixed": coded["mixed"], "fast": coded["range"]} | coded, floating.information(
-        model, data
-    )
+    return coded, floating.information(model, data)
 
 
 def measure(model: ModelFile, corpus: str, data: bytes) -> Corpus:
     coded, bits = (_code_exactly if model.portable else _code_in_floats)(model, data)
+    coded[BUILTIN] = round_trip(
+        BUILTIN, modes(TextCodec(builtin.load("text")))["mixed"], data
+    ).coded
     for name in ("gzip", "bzip2"):
         coded[f"huffman+{name}"] = round_trip(name, PLAIN[name](), coded["huffman"]).coded
     sizes = {name: len(each) for name, each in coded.items()} | {

@@ -11,7 +11,8 @@ from fewbits.report.rows import measure_of
 
 # These fail the review by themselves. An image's rate and quality trade against each other, so
 # they are judged together, by BD-rate and by each cell's loss.
-_GUARDED = "text.bits_per_byte", "text.fast_bits_per_byte"
+_FAST, _BEST = "text.fast_bits_per_byte", "text.best_bits_per_byte"
+_GUARDED = "text.bits_per_byte", _FAST, _BEST
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,11 @@ def _compare_branch(
         {name: value for name, value in each.figures.items() if name.startswith(f"{branch}.")}
         for each in (base, now)
     )
+    # Before there was a best setting, fast meant the network alone. A float network has neither.
+    if (_BEST in after and _BEST not in before) or branch in now.float_only:
+        before, after = (
+            {n: each[n] for n in each if n not in (_FAST, _BEST)} for each in (before, after)
+        )
     for change in _changes(before, after):
         if same_loss or change.name.endswith(
             (".bpp", ".psnr")

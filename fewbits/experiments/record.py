@@ -125,9 +125,9 @@ class Record:
 
 
 def _with_release_defaults(settings: dict[str, Any]) -> dict[str, Any]:
-    """In 0.1.0, one seed also dealt the data, and there was one loss."""
+    """In 0.1.0, one seed also dealt the data, there was one loss, and training began anew."""
     if "run.seed" not in settings:
         return settings
     losses = {f"{branch}.train.loss": DEFAULT_LOSS for branch in ("digits", "photos")}
-    implied = {"run.split_seed": settings["run.seed"], **losses}
+    implied = {"run.split_seed": settings["run.seed"], "text.train.from": "scratch", **losses}
     return settings | {key: value for key, value in implied.items() if key not in settings}

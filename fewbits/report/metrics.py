@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from fewbits.data.parts import TEST
 from fewbits.evaluation.curves import PLAIN_JPEG
-from fewbits.evaluation.results import Fingerprint
+from fewbits.evaluation.results import BUILTIN, Fingerprint
 from fewbits.report import tables
 from fewbits.report.findings import Findings, ImageFindings, TextFindings
 from fewbits.report.rows import text_row, trial_row
@@ -26,17 +26,20 @@ def summary(findings: Findings) -> dict[str, dict[str, float]]:
     found: dict[str, dict[str, float | None]] = {}
     if text := findings.text:
         corpus = text.headline
+        rates = {name: size.bits_per_byte for name, size in text.sizes(corpus).items()}
         found["text"] = {
             "bits_per_byte": text.ours(corpus).bits_per_byte,
-            "fast_bits_per_byte": text.sizes(corpus)["fast"].bits_per_byte,
+            "fast_bits_per_byte": rates.get("fast"),
+            "best_bits_per_byte": rates.get("best"),
+            "builtin_bits_per_byte": rates[BUILTIN],
             "baseline_bits_per_byte": text.rival(corpus).bits_per_byte,
             "model_bytes": text.test.model.bytes,
             "payback_bytes": text.payback(corpus),
         }
     for branch in (branch for branch in findings.images if TEST in branch.splits):
-        middle, rates = branch.middle.on(TEST).real, branch.bd_rates(TEST)
+        middle, bd_rates = branch.middle.on(TEST).real, branch.bd_rates(TEST)
         found[branch.name] = {"bpp": middle.bpp, "psnr": middle.psnr} | {
-            f"bd_rate_vs_{key}": rates.get(name) for key, name in _REFERENCES.items()
+            f"bd_rate_vs_{key}": bd_rates.get(name) for key, name in _REFERENCES.items()
         }
     return {
         name: {key: round(value, 4) for key, value in figures.items() if value is not None}

@@ -1,6 +1,7 @@
 """The answer in plain words, for each data set."""
 
 from fewbits.evaluation import curves
+from fewbits.evaluation.results import BUILTIN
 from fewbits.report.findings import Findings, ImageFindings, TextFindings
 from fewbits.report.rows import measure_of
 from fewbits.system.console import printable
@@ -22,11 +23,17 @@ def _text(text: TextFindings, corpus: str) -> str:
         f"Text, {printable(corpus)}: fewbits takes {ours.bits_per_byte:.3f} bits a byte, and "
         f"the best classical codec, {rival.method}, takes {rival.bits_per_byte:.3f}."
     )
+    untrained = text.sizes(corpus)[BUILTIN]
+    bought = 100 * (1 - ours.bytes / untrained.bytes)
+    end = f"With no training, the built-in model takes {untrained.bits_per_byte:.3f}, so " + (
+        f"training saved {bought:.1f}%." if bought > 0 else "this training saved nothing."
+    )
     if after is None:
-        return f"{start} The classical codec wins: fewbits is {change:.1f}% larger."
+        return f"{start} The classical codec wins: fewbits is {change:.1f}% larger. {end}"
     return (
         f"{start} fewbits is {-change:.1f}% smaller, and its model "
-        f"({_amount(text.test.model.bytes, 'B')}) pays for itself after {_amount(after, 'B')}."
+        f"({_amount(text.test.model.bytes, 'B')}) pays for itself after {_amount(after, 'B')}. "
+        f"{end}"
     )
 
 
