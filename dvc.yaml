@@ -40,10 +40,11 @@ stages:
       python -m stages.train_text out/text/split
       -- out/text/network.safetensors out/text/training.json
     deps:
-      [out/text/split, stages/common.py, stages/train_text.py, fewbits/data/parts.py,
-       fewbits/errors.py, fewbits/modelfile.py, fewbits/settings.py, fewbits/system,
-       fewbits/text/limits.py, fewbits/text/networks, fewbits/text/sampling.py,
-       fewbits/text/settings.py, fewbits/text/training.py, fewbits/training, fewbits/weights.py]
+      [out/text/split, stages/common.py, stages/train_text.py, fewbits/builtin,
+       fewbits/data/parts.py, fewbits/errors.py, fewbits/modelfile.py, fewbits/settings.py,
+       fewbits/system, fewbits/text/grams.py, fewbits/text/limits.py, fewbits/text/networks,
+       fewbits/text/sampling.py, fewbits/text/settings.py, fewbits/text/training.py,
+       fewbits/training, fewbits/units.py, fewbits/weights.py]
     params: [run, text.model, text.train, text.sample]
     outs: [out/text/network.safetensors, out/text/training.json]
 
@@ -54,10 +55,11 @@ stages:
       -- out/text/model.safetensors
     deps:
       [out/text/split, out/text/network.safetensors, stages/common.py, stages/export_text.py,
-       fewbits/coding, fewbits/data/parts.py, fewbits/errors.py, fewbits/formats, fewbits/kernels,
-       fewbits/modelfile.py, fewbits/settings.py, fewbits/system, fewbits/text/codec,
-       fewbits/text/exact, fewbits/text/export.py, fewbits/text/limits.py, fewbits/text/networks,
-       fewbits/text/sampling.py, fewbits/weights.py]
+       fewbits/builtin, fewbits/coding, fewbits/data/parts.py, fewbits/errors.py, fewbits/formats,
+       fewbits/kernels, fewbits/modelfile.py, fewbits/settings.py, fewbits/system,
+       fewbits/text/codec, fewbits/text/engine, fewbits/text/exact, fewbits/text/export.py,
+       fewbits/text/grams.py, fewbits/text/limits.py, fewbits/text/networks,
+       fewbits/text/rounding.py, fewbits/text/sampling.py, fewbits/units.py, fewbits/weights.py]
     outs: [out/text/model.safetensors]
 
   test_text:
@@ -67,11 +69,12 @@ stages:
       -- out/results/text/model.json
     deps:
       [out/text/split, out/text/model.safetensors, out/text/training.json, stages/common.py,
-       stages/test_text.py, fewbits/coding, fewbits/data/parts.py, fewbits/errors.py,
-       fewbits/evaluation, fewbits/formats, fewbits/kernels, fewbits/modelfile.py,
-       fewbits/settings.py, fewbits/system, fewbits/text/codec, fewbits/text/exact,
+       stages/test_text.py, fewbits/builtin, fewbits/coding, fewbits/data/parts.py,
+       fewbits/errors.py, fewbits/evaluation, fewbits/formats, fewbits/kernels,
+       fewbits/modelfile.py, fewbits/retired, fewbits/settings.py, fewbits/system,
+       fewbits/text/codec, fewbits/text/engine, fewbits/text/exact, fewbits/text/grams.py,
        fewbits/text/limits.py, fewbits/text/networks, fewbits/text/sampling.py,
-       fewbits/text/settings.py, fewbits/training/history.py, fewbits/weights.py]
+       fewbits/text/settings.py, fewbits/training/history.py, fewbits/units.py, fewbits/weights.py]
     params: [text.test]
     outs: [out/results/text/model.json]
 
@@ -87,6 +90,15 @@ stages:
     params: [text.test]
     outs: [out/results/text/baselines.json]
 
+  image_training_code: # what trains each cell
+    cmd: python -m stages.fingerprint image_training_code -- out/image-training-code.txt
+    deps:
+      [stages/common.py, stages/fingerprint.py, stages/train_images.py, fewbits/data/parts.py,
+       fewbits/errors.py, fewbits/image/limits.py, fewbits/image/losses.py, fewbits/image/networks,
+       fewbits/image/settings.py, fewbits/image/training.py, fewbits/modelfile.py,
+       fewbits/settings.py, fewbits/system, fewbits/training, fewbits/weights.py]
+    outs: [out/image-training-code.txt]
+
   image_code: # what exports and tests each cell
     cmd: python -m stages.fingerprint image_code -- out/image-code.txt
     deps:
@@ -95,7 +107,8 @@ stages:
        fewbits/formats, fewbits/image/codec, fewbits/image/exact, fewbits/image/export.py,
        fewbits/image/limits.py, fewbits/image/losses.py, fewbits/image/networks,
        fewbits/image/settings.py, fewbits/kernels, fewbits/modelfile.py, fewbits/pictures,
-       fewbits/settings.py, fewbits/system, fewbits/training/history.py, fewbits/weights.py]
+       fewbits/settings.py, fewbits/system, fewbits/training/history.py, fewbits/units.py,
+       fewbits/weights.py]
     outs: [out/image-code.txt]
 
   train_digits: &train_images
@@ -108,10 +121,7 @@ stages:
       -- out/${branch}/b${item.beta}_z${item.z}/network.safetensors
       out/${branch}/b${item.beta}_z${item.z}/training.json
     deps:
-      ["out/${branch}/split", stages/common.py, stages/train_images.py, fewbits/data/parts.py,
-       fewbits/errors.py, fewbits/image/limits.py, fewbits/image/losses.py, fewbits/image/networks,
-       fewbits/image/settings.py, fewbits/image/training.py, fewbits/modelfile.py,
-       fewbits/settings.py, fewbits/system, fewbits/training, fewbits/weights.py]
+      ["out/${branch}/split", out/image-training-code.txt]
     params: [run, "${branch}.model", "${branch}.train"]
     outs:
       - out/${branch}/b${item.beta}_z${item.z}/network.safetensors

@@ -13,18 +13,20 @@ from tests.imports import ROOT, closure, imported_by, path_of, stage_closure
 
 STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 FILES = [p.relative_to(ROOT) for top in ("fewbits", "stages") for p in (ROOT / top).rglob("*.py")]
+HASHED = {stage["outs"][0]: name for name, stage in STAGES.items() if name.endswith("_code")}
 KERNELS = [path for path in FILES if path_of("fewbits.kernels.jit") in imported_by(path)]
 # A module may import from its own place, and from the layers before its own. * is text or image.
 LAYERS = [
-    "errors version project_files */limits */sampling */__init__",
+    "errors version project_files */limits units */sampling */grams */__init__",
     "system",
     "modelfile settings pictures */losses",
-    "weights",
+    "weights builtin",
     "kernels formats data training */settings */networks",
     "coding params */splitting */training",
     "*/exact",
+    "*/engine */rounding",
     "*/codec",
-    "api evaluation */export",
+    "api evaluation retired */export",
     "report recipes",
     "bench experiments",
     "cli stages",
@@ -43,9 +45,7 @@ def code_of(name):
     deps = [Path(dep) for dep in STAGES[name]["deps"] if dep.startswith(("fewbits", "stages"))]
     assert all((ROOT / dep).exists() for dep in deps)
     listed = {path for path in FILES if any(map(path.is_relative_to, deps))}
-    return (
-        listed | code_of("image_code") if "out/image-code.txt" in STAGES[name]["deps"] else listed
-    )
+    return listed.union(*(code_of(HASHED[dep]) for dep in STAGES[name]["deps"] if dep in HASHED))
 
 
 def test_imports_point_one_way():
@@ -80,7 +80,7 @@ def test_editing_other_code_retrains_nothing(name):
     others = "kernels coding formats cli evaluation report pictures params */exact */codec */export"
     assert not {name for _, name, _ in places} & set(others.split())
     assert {each for _, _, each in places} == {"", half}
-    assert sum(dep.startswith("out/") for dep in STAGES[name]["deps"]) == 1
+    assert sum(dep.startswith("out/") and dep not in HASHED for dep in STAGES[name]["deps"]) == 1
 
 
 def test_only_the_report_depends_on_plotting_code():
