@@ -48,12 +48,13 @@ def _zstd(training: list[Any], size: int, lines: list[bytes]) -> dict[str, Any]:
 
 @click.command(help=__doc__)
 @click.argument("log", type=PATH)
-def main(log: Path) -> None:
+@click.option("--start", default="builtin", help="As for train's --from.")
+def main(log: Path, start: str) -> None:
     lines = log.read_bytes().splitlines(keepends=True)
     training, held_out = lines[: len(lines) * 4 // 5], lines[len(lines) * 4 // 5 :]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "log").write_bytes(b"".join(training))
-        codec = TextCodec(train_model("text", [Path(folder, "log")], []), keep_model=False)
+        codec = TextCodec(train_model("text", [Path(folder, "log")], [], start), keep_model=False)
     ours = _row("fewbits", codec.compress_messages, codec.decompress_messages, held_out)
     peers = (_zstd(training, size, held_out) for size in (4096, 16384, 112640))
     peer = min(peers, key=lambda row: row["bytes"])

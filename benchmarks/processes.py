@@ -58,7 +58,7 @@ def zpaq(path: Path, method: str = "-m5") -> Trip:
     )
 
 
-def fewbits(path: Path, model: Path, *options: str) -> Trip:
+def fewbits(path: Path, model: Path | str, *options: str) -> Trip:
     return _trip(
         path,
         [*FEWBITS, "compress", "x", "-m", model, "-o", "x.coded", *options],

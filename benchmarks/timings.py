@@ -29,7 +29,9 @@ from fewbits.text.codec.api import TextCodec
 Timings = Iterator[tuple[str, str, list[Cost]]]  # feature, input, and the cost of each direction
 _TEXTS = {"10 kB": 10**4, "100 kB": 10**5, "1 MB": 10**6}
 _IMAGES = {"64×64": (64, 64), "768×512": (768, 512), "4 MP": (2400, 1600), "24 MP": (6000, 4000)}
-_MODES = {"mixed": None, "fast": "range", "huffman": "huffman", "shannon": "shannon"}
+_MODES = {"mixed": {}, "fast": {"fast": True}, "best": {"best": True}} | {
+    name: {"coder": name} for name in ("range", "huffman", "shannon")
+}
 
 
 def _in_process(*seconds: float) -> list[Cost]:
@@ -43,16 +45,16 @@ def _seconds(work: Callable[[Any], Any], argument: object) -> tuple[float, Any]:
 
 def _text(model: Path, corpus: bytes, folder: Path) -> Timings:
     codec = TextCodec(ModelFile.read(model), keep_model=False)
-    for coder in _MODES.values():
-        codec.compress(b"Compiling is not timed.", coder=coder)
+    for chosen in _MODES.values():
+        codec.compress(b"Compiling is not timed.", **chosen)
     for label, size in _TEXTS.items():
         (path := folder / label).write_bytes(data := corpus[-size:])
         yield "CLI: zpaq -m5", label, list(processes.zpaq(path)[1:])
         yield "API: PPMd", label, _in_process(*round_trip("ppmd", PLAIN["ppmd"](), data)[1:])
-        for name, coder in _MODES.items():
-            options = ("--coder", coder) if coder else ()
+        for name, chosen in _MODES.items():
+            options = ("--coder", name) if "coder" in chosen else [f"--{flag}" for flag in chosen]
             yield f"CLI: {name}", label, list(processes.fewbits(path, model, *options)[1:])
-            mode = Lossless(functools.partial(codec.compress, coder=coder), codec.decompress)
+            mode = Lossless(functools.partial(codec.compress, **chosen), codec.decompress)
             yield f"API: {name}", label, _in_process(*round_trip(name, mode, data)[1:])
         encoding, frames = _seconds(codec.compress_messages, data.splitlines())
         decoding, _ = _seconds(codec.decompress_messages, frames)
