@@ -48,7 +48,7 @@ def test_the_example_of_a_method_works(tmp_path):
     (tmp_path / "fewbits/text/codec/counting.py").write_text(code)
     table = tmp_path / "fewbits/formats/methods.py"
     free = min(set(range(128)) - BY_NUMBER.keys())
-    record = record.replace("    4,", f"    {free},").replace('"counting"', '"example"')
+    record = record.replace("    7,", f"    {free},").replace('"counting"', '"example"')
     table.write_text(table.read_text().replace("METHODS = (\n", f"METHODS = (\n{record}"))
 
     def fewbits(*arguments, data):
