@@ -1,5 +1,7 @@
 """The `fewbits` command. Each command imports what it needs when it runs, so --help is instant."""
 
+import itertools
+import re
 import sys
 
 import click
@@ -10,14 +12,25 @@ from fewbits.system.console import EXPECTED, explain, show_notices
 from fewbits.system.startup import take_over
 from fewbits.version import __version__
 
+_BACKWARDS, _BUNDLE = {"-d", "--decompress"}, re.compile("-[cdfkqr]+")
+
 
 def _as_command(words: list[str]) -> list[str]:
     """With no command, fewbits is a filter. tar gives -d after the user's own flags for
     compressing, which then mean nothing."""
-    if not (backwards := [word for word in words if word in ("-d", "-dc", "--decompress")]):
+    end = words.index("--") if "--" in words else len(words)
+    flags = []
+    for word in words[:end]:
+        flags += [f"-{letter}" for letter in word[1:]] if _BUNDLE.fullmatch(word) else [word]
+    if not _BACKWARDS & {*flags}:
         return ["compress", "-q", *words]
-    spare = {*backwards, *(f"--{flag}" for flag in methods.FLAGS), "--embed-model"}
-    return ["decompress", "-q", *["-c"] * ("-dc" in words), *(w for w in words if w not in spare)]
+    spare = {*_BACKWARDS, *(f"--{flag}" for flag in methods.FLAGS), "--embed-model"}
+    kept = (
+        word
+        for before, word in itertools.pairwise(["", *flags])
+        if word not in spare and "--coder" not in (before, word.partition("=")[0])
+    )
+    return ["decompress", "-q", *kept, *words[end:]]
 
 
 class _Group(click.Group):

@@ -24,7 +24,7 @@ from fewbits.cli.options import (
     stored_model_option,
 )
 from fewbits.cli.outputs import Outputs
-from fewbits.cli.removal import remove_if_restorable
+from fewbits.cli.removal import is_model, remove_if_restorable
 from fewbits.cli.streams import PIPE, Counted
 from fewbits.errors import FewbitsError
 from fewbits.formats import methods
@@ -113,7 +113,7 @@ def compress(
         total = None if like is None else os.fstat(like).st_size
         with outputs.open(target, like) as sink, streams.progress_bar(total, quiet) as progress:
             summary = codec.encode(source, sink, options, progress)
-        if removes and not kind.binary and PIPE not in (name, target):
+        if removes and not kind.binary and PIPE not in (name, target) and not is_model(name, model):
             remove_if_restorable(name, target, True, codec_finder(None))
         if not quiet:
             _report(name, target, source, sink, _rate(sink, summary))

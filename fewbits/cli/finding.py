@@ -29,7 +29,7 @@ def load_model(model: str | None, kind: str = "") -> "Codec":
 
 def codec_finder(model: str | None) -> Callable[[str, "Header"], "Codec"]:
     """For decoding: gives the codec for a header in the file of this name."""
-    from fewbits import api
+    from fewbits import api, builtin
     from fewbits.formats import store
     from fewbits.formats.codec import codec_for
 
@@ -39,7 +39,8 @@ def codec_finder(model: str | None) -> Callable[[str, "Header"], "Codec"]:
     def find(name: str, header: "Header") -> "Codec":
         if header.model:
             return known(header)
-        if given:
+        shipped = builtin.find(header.model_id)  # It may have made one of several joined files.
+        if given and not (shipped and shipped.kind == given.model.kind):
             return given
         try:
             return known(header)

@@ -72,7 +72,12 @@ def inputs(names: tuple[str, ...], recursive: bool, coded: bool) -> list[str]:
 
 def _inside(folder: str, coded: bool) -> Iterator[str]:
     """Regular files only: a link could lead out of the folder."""
-    for path in sorted(Path(folder).iterdir()):
+    try:
+        paths = sorted(Path(folder).iterdir())
+    except OSError:
+        yield folder  # It fails again when it is opened, and is reported like any bad file.
+        return
+    for path in paths:
         if path.is_symlink():
             continue
         if path.is_dir():

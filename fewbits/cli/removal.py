@@ -33,6 +33,14 @@ def _identity(status: os.stat_result) -> tuple[int, ...]:
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
 
+def is_model(name: str, given: str | None) -> bool:
+    """Whether other files may need this one to open."""
+    from fewbits.formats import store
+
+    models = filter(None, [given, os.environ.get("FEWBITS_MODEL"), *store.copies()])
+    return any(os.path.exists(model) and os.path.samefile(name, model) for model in models)
+
+
 def remove_if_restorable(
     name: str, output: str, compressed: bool, find: Callable[[str, "Header"], "Codec"]
 ) -> None:
