@@ -104,6 +104,7 @@ def test_noise_passes_the_engine_by_and_text_beside_it_does_not(text_codec):
     assert [each.unseen for each in block.segments] == [False, True, False]
     assert text_codec.decompress(coded) == text
     assert len(text_codec.compress(noise(5000))) == 5000 + 20
+    assert len(text_codec.compress(noise(60000) + noise(60000)[:2000])) < 60040
 
 
 def test_a_repeat_costs_almost_nothing_up_to_32_mib_back(text_codec):

@@ -50,7 +50,7 @@ def plan(source: Source, ranked_from: int) -> Iterator[tuple[Block, list[bytes]]
         ahead = read_up_to(source, 1) if len(text) == segments.BLOCK_SIZE else b""
         planned, texts = [], list[bytes]()
         for noise, piece in _pieces(text):
-            nearby = 0 if noise else sum(map(len, texts))
+            nearby = -len(piece) if noise else sum(map(len, texts))
             planned.append(Segment(len(piece), *window.split(piece, nearby), unseen=noise))
             texts.append(piece)
         planned[-1] = planned[-1]._replace(last=not ahead)

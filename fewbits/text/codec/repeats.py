@@ -36,8 +36,8 @@ class Window:
         self._dropped += spare
 
     def split(self, text: bytes, nearby: int) -> tuple[list[Repeat], bytes]:
-        """The repeats in the next piece of text, and its other bytes. The engine has seen the
-        last `nearby` bytes."""
+        """The repeats in the next piece of text, and its other bytes. The engine will see all
+        from `nearby` bytes before it on."""
         self._make_room()
         start = len(self._text)
         self._text += text
@@ -73,6 +73,7 @@ def _find(
     """An anchor is a place where a hash of the last 61 bytes begins with zeros, so a repeat has
     its anchors where the original had them."""
     count, rolling, settled, anchored = 0, 0, start, start
+    tried, tried_to = 0, 0  # the last distance that was compared, and how far it held
     for at in range(start, len(text)):
         rolling = ((rolling << 1) + int(_GEAR[text[at]])) & ((1 << _HASH_BITS) - 1)
         if rolling >> (_HASH_BITS - _SPACING_BITS) and at - anchored < _LONGEST_GAP:
@@ -80,13 +81,18 @@ def _find(
         slot = (rolling >> 32) & (len(anchors) - 1)
         distance, anchored = at + dropped - int(anchors[slot]), at
         anchors[slot] = at + dropped
-        if at < settled or not 0 < distance <= min(at, REACH):
+        if (
+            at < settled
+            or (distance == tried and at < tried_to)
+            or not 0 < distance <= min(at, REACH)
+        ):
             continue
         first, end = at, at
         while first > max(settled, distance) and text[first - 1] == text[first - 1 - distance]:
             first -= 1
         while end < len(text) and text[end] == text[end - distance]:
             end += 1
+        tried, tried_to = distance, end
         if end - first >= (SHORTEST if first - distance < nearby else _SHORTEST_NEARBY):
             found[count, 0], found[count, 1], found[count, 2] = (
                 first - settled,
