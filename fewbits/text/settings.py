@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from fewbits.settings import Branch, Count, Fraction, Real, Section, Train, Whole
 from fewbits.text.limits import MAX_HIDDEN, MAX_LAYERS
@@ -18,6 +18,8 @@ class TextModel(Section):
 
 
 class TextTrain(Train):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     start: Literal["scratch", "builtin"] = Field(alias="from")
     length: Count
     weight_decay: Annotated[Real, Field(ge=0)]
