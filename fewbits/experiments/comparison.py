@@ -12,7 +12,7 @@ from fewbits.report.rows import measure_of
 # These fail the review by themselves. An image's rate and quality trade against each other, so
 # they are judged together, by BD-rate and by each cell's loss.
 _FAST, _BEST = "text.fast_bits_per_byte", "text.best_bits_per_byte"
-_GUARDED = "text.bits_per_byte", _FAST, _BEST
+_GUARDED = "text.bits_per_byte", "text.range_bits_per_byte", _FAST, _BEST
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ def summary(findings: Findings) -> dict[str, dict[str, float]]:
             "bits_per_byte": text.ours(corpus).bits_per_byte,
             "fast_bits_per_byte": rates.get("fast"),
             "best_bits_per_byte": rates.get("best"),
+            "range_bits_per_byte": rates["range"],
             "builtin_bits_per_byte": rates[BUILTIN],
             "baseline_bits_per_byte": text.rival(corpus).bits_per_byte,
             "model_bytes": text.test.model.bytes,
