@@ -10,8 +10,19 @@ _REACH = 40
 
 @inline
 def nearest(x: Vector) -> Vector:
-    """Whole numbers: at this size, a float32 has no room for a fraction."""
-    return (x + spread(1.5 * _EXPONENT)) - spread(1.5 * _EXPONENT)
+    return settled(x, 1)
+
+
+@inline
+def settled(x: Vector, step: float) -> Vector:
+    """A multiple of this power of two. Products of such values never become denormal, which would
+    be slow, and which a thread may be set to treat as zero."""
+    return (x + spread(1.5 * _EXPONENT * step)) - spread(1.5 * _EXPONENT * step)
+
+
+@inline
+def magnitude(x: Vector) -> Vector:
+    return larger(x, spread(0) - x)
 
 
 @inline
@@ -23,6 +34,20 @@ def within(x: Vector, reach: float) -> Vector:
 def rough_log2(x: Vector) -> Vector:
     """Straight lines between the powers of two."""
     return bits_of(x) * spread(1 / _EXPONENT) - spread(_BIAS)
+
+
+@inline
+def squashed(x: Vector) -> Vector:
+    """Like x near 0, and like its logarithm further out."""
+    return rough_log2(larger(spread(1) + x, spread(1))) - rough_log2(
+        larger(spread(1) - x, spread(1))
+    )
+
+
+@inline
+def rough_inverse_root(x: Vector) -> Vector:
+    """1 / √x, to within a tenth: halving a float's bits about halves its exponent."""
+    return from_bits(spread(1.5 * _BIAS * _EXPONENT) - bits_of(x) * spread(0.5))
 
 
 @inline

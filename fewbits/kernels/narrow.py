@@ -23,6 +23,7 @@ ZERO, PEAK = 128, 63
 TILE = 4 * WIDTH  # outputs computed together
 FIRST_WEIGHT, FIRST_OUTPUT, QUADS, TILES = range(4)  # columns of Matrices.layout; fours of inputs
 _CONFIG: Any = numba.config
+_ALL = slice(None)
 _I32 = ir.IntType(32)
 _BYTES, _WORDS = ir.VectorType(ir.IntType(8), TILE), ir.VectorType(_I32, WIDTH)
 
@@ -34,16 +35,19 @@ class Matrices(NamedTuple):
     layout: np.ndarray  # int64 [matrices, 4]
 
 
-def read_matrices(model: ModelFile, shapes: Sequence[tuple[str, int, int]]) -> Matrices:
-    """Checks and packs those given as (name, outputs, inputs), in multiples of TILE and of 4."""
+def read_matrices(
+    model: ModelFile, shapes: Sequence[tuple[str, int, int]], rows: np.ndarray | slice = _ALL
+) -> Matrices:
+    """Checks and packs these rows of those given as (name, outputs, inputs), in multiples of TILE
+    and of 4."""
     weights, scales, biases, layout = list[np.ndarray](), list[np.ndarray](), [], []
     for name, outputs, inputs in shapes:
-        layout.append((sum(map(len, weights)), sum(map(len, scales)), inputs // 4, outputs // TILE))
-        weight = model.integers(f"{name}.weight", (outputs, inputs), -PEAK, PEAK, np.int8)
+        weight = model.integers(f"{name}.weight", (outputs, inputs), -PEAK, PEAK, np.int8)[rows]
         quads = weight.view(np.int32).reshape(-1, TILE, inputs // 4)
+        layout.append((sum(map(len, weights)), sum(map(len, scales)), inputs // 4, len(quads)))
         weights.append(quads.swapaxes(1, 2).ravel().view(np.int8))
-        scale = model.integers(f"{name}.scale", (outputs,), 0, 2**31 - 1) / 2**SCALE_BITS
-        bias = model.integers(f"{name}.bias", (outputs,), -LIMIT, LIMIT)
+        scale = model.integers(f"{name}.scale", (outputs,), 0, 2**31 - 1)[rows] / 2**SCALE_BITS
+        bias = model.integers(f"{name}.bias", (outputs,), -LIMIT, LIMIT)[rows]
         scales.append(scale / NARROW_OUTPUT)
         biases.append((bias - scale * (ZERO * weight.sum(1, np.int32))) / NARROW_OUTPUT)
     return Matrices(
@@ -142,11 +146,19 @@ _multiply_one, _multiply_two, _multiply_four = map(_tile_product, (1, 2, 4))
 
 @routine
 def multiply(
-    matrices: Matrices, index: int, x: np.ndarray, first: int, sums: np.ndarray, lanes: int
+    matrices: Matrices,
+    index: int,
+    x: np.ndarray,
+    first: int,
+    sums: np.ndarray,
+    lanes: int,
+    backwards: bool,
 ) -> None:
-    """x[:lanes, first:] (uint8) times one matrix, into sums[:lanes] (int32)."""
+    """x[:lanes, first:] (uint8) times one matrix, into sums[:lanes] (int32). Going `backwards`
+    every other time finds the end of a matrix that is too large for the cache still there."""
     first_weight, _, quads, tiles = matrices.layout[index]
-    for tile in range(tiles):
+    for number in range(tiles):
+        tile = tiles - 1 - number if backwards else number
         weights, lane = matrices.weights[first_weight + tile * quads * TILE * 4 :], 0
         while lane + 4 <= lanes:  # Lanes share each load of the weights.
             _multiply_four(weights, quads, x[lane:], first, sums[lane:], tile * TILE)

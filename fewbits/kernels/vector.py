@@ -125,6 +125,13 @@ def element(code: _Code, x: Any, index: Any) -> Any:
     return code.builder.extract_element(x, index)
 
 
+@_operation(lambda x, first: np.append(np.float32(first), x[:-1]))
+def shifted(code: _Code, x: Any, first: Any) -> Any:
+    """Each value one place on, behind this float32."""
+    first = code.builder.insert_element(_FLOATS(None), first, _I32(0))
+    return code.pick(x, first, [WIDTH, *range(WIDTH - 1)])
+
+
 @_operation(np.maximum)
 def larger(code: _Code, a: Any, b: Any) -> Any:
     return code.larger(a, b)

@@ -72,7 +72,7 @@ class Mixer(NamedTuple):
     moods: np.ndarray  # float32 [inputs × MOODS × _CELL]
     for_sets: Rates
     for_moods: Rates
-    good_enough: np.float32  # an error below which nothing is learned, to save time
+    good_enough: np.float32  # as the block's phase has it
 
 
 def shapes(inputs: int) -> dict[str, tuple[int, ...]]:
@@ -92,15 +92,13 @@ def _views(mixer: Mixer) -> dict[str, np.ndarray]:
     return {"sets": sets, "moods": mixer.moods.reshape(-1, MOODS, _CELL)[..., :_RATE]}
 
 
-def start(
-    stored: Mapping[str, np.ndarray], selectors: int, rates: tuple[Rates, Rates], enough: float
-) -> Mixer:
+def start(stored: Mapping[str, np.ndarray], selectors: int, rates: tuple[Rates, Rates]) -> Mixer:
     inputs, count = len(stored["moods"]), FIRST_SETS[selectors]
     room = -(-inputs // WIDTH) * WIDTH
     sets, set_rates = aligned_zeros(count * 2 * room, np.float32), np.full(count, rates[0].first)
     moods = aligned_zeros(inputs * MOODS * _CELL, np.float32)
     moods[_RATE::_CELL] = rates[1].first
-    mixer = Mixer(inputs, room, selectors, sets, set_rates, moods, *rates, np.float32(enough))
+    mixer = Mixer(inputs, room, selectors, sets, set_rates, moods, *rates, np.float32(0))
     for name, view in _views(mixer).items():
         view[:] = stored[name] / UNIT
     return mixer

@@ -36,7 +36,7 @@ _remember, _row = inline(grams.remember), inline(grams.row)
 
 
 class Network(NamedTuple):
-    matrices: Matrices  # for each layer, its gates and then its logits
+    rungs: Matrices  # each layer's gates
     embedding: np.ndarray  # float32 [256, INPUTS]
     table: np.ndarray  # uint8 [rows, WIDTH]: value i + PEAK in the low four bits, i + WIDTH above
     steps: np.ndarray  # uint8 [rows]
@@ -45,13 +45,14 @@ class Network(NamedTuple):
 
 class Ladder(NamedTuple):
     network: Network
-    depth: int  # the layers that run
+    exits: Matrices  # what each layer that runs adds to the logits
     pasts: np.ndarray  # int64 [lanes, _ROWS + GRAMS]
     values: np.ndarray  # uint8 [lanes, starts[-1]]: the inputs, then each layer's outputs
     cells: np.ndarray  # float32, laid out the same
     sums: np.ndarray  # int32 [lanes, the most outputs of a matrix]
-    logits: np.ndarray  # float32 [lanes, SYMBOLS]
+    logits: np.ndarray  # float32 [lanes, the symbols that it predicts]
     shares: np.ndarray  # float32 [SYMBOLS]
+    backwards: np.ndarray  # bool [1]
 
 
 def _read_network(model: ModelFile) -> Network:
@@ -59,10 +60,8 @@ def _read_network(model: ModelFile) -> Network:
     if hidden % (2 * WIDTH):
         raise damaged(f"hidden is not a multiple of {2 * WIDTH}")
     widths = ladder_widths(model.number("layers", 1, MAX_RUNGS), hidden)
-    starts, rows, shapes = np.cumsum([INPUTS, *widths]), grams.ROWS_PER_UNIT * hidden, []
-    for layer, width in enumerate(widths):
-        seen = int(starts[layer + 1])
-        shapes += [(f"rung{layer}", 4 * width, seen), (f"exit{layer}", SYMBOLS, width)]
+    starts, rows = np.cumsum([INPUTS, *widths]), grams.ROWS_PER_UNIT * hidden
+    shapes = [(f"rung{n}", 4 * width, int(starts[n + 1])) for n, width in enumerate(widths)]
     embedding = model.integers("embedding", (SYMBOLS, INPUTS), -32767, 32767) / LADDER_EMBEDDING
     return Network(
         narrow.read_matrices(model, shapes),
@@ -73,9 +72,10 @@ def _read_network(model: ModelFile) -> Network:
     )
 
 
-def start(model: ModelFile, count: int, depth: int) -> Ladder:
+def start(model: ModelFile, count: int, depth: int, symbols: np.ndarray) -> Ladder:
     network = model.part(_read_network)
-    size = int(network.starts[-1])
+    size, widths = int(network.starts[-1]), np.diff(network.starts)[:depth].tolist()
+    shapes = [(f"exit{layer}", SYMBOLS, width) for layer, width in enumerate(widths)]
 
     def lanes(width: int, kind: type) -> np.ndarray:
         return aligned_zeros(count * width, kind).reshape(count, width)
@@ -85,14 +85,15 @@ def start(model: ModelFile, count: int, depth: int) -> Ladder:
     pasts[:] = FIRST_BYTE, *past, *(grams.row(*past, gram, rows) for gram in range(GRAMS))
     values = lanes(size, np.uint8)
     values[:] = narrow.ZERO
-    scratch = lanes(size, np.float32), lanes(4 * size, np.int32), lanes(SYMBOLS, np.float32)
+    scratch = lanes(size, np.float32), lanes(4 * size, np.int32), lanes(len(symbols), np.float32)
     return Ladder(
         network,
-        min(depth, len(network.starts) - 1),
+        narrow.read_matrices(model, shapes, symbols),
         pasts,
         values,
         *scratch,
         aligned_zeros(SYMBOLS, np.float32),
+        np.zeros(1, bool),
     )
 
 
@@ -110,22 +111,23 @@ def _take_in(ladder: Ladder, lane: int, byte: int) -> None:
 @advance.register(Ladder)
 def _climb(ladder: Ladder, count: int) -> None:
     network, values, sums = ladder.network, ladder.values, ladder.sums
-    matrices = network.matrices
+    rungs, exits = network.rungs, ladder.exits
+    backwards = ladder.backwards[0] = not ladder.backwards[0]
     for lane in range(count):
         _look_up(network, ladder.pasts[lane], values[lane])
-    for layer in range(ladder.depth):
+    for layer in range(len(exits.layout)):
         first, end = network.starts[layer], network.starts[layer + 1]
-        multiply(matrices, 2 * layer, values, 0, sums, count)
+        multiply(rungs, layer, values, 0, sums, count, backwards)
         for lane in range(count):
             cells = ladder.cells[lane, first:end]
-            _gates(matrices, 2 * layer, sums[lane], cells, values[lane, first:end])
-        multiply(matrices, 2 * layer + 1, values, first, sums, count)
-        first_output = matrices.layout[2 * layer + 1, FIRST_OUTPUT]
+            _gates(rungs, layer, sums[lane], cells, values[lane, first:end])
+        multiply(exits, layer, values, first, sums, count, backwards)
+        first_output = exits.layout[layer, FIRST_OUTPUT]
         for lane in range(count):
             logits = ladder.logits[lane]
-            for at in range(0, SYMBOLS, WIDTH):
+            for at in range(0, len(logits), WIDTH):
                 below = load(logits, at) if layer else spread(0)
-                store(logits, at, below + outputs(matrices, first_output, sums[lane], at))
+                store(logits, at, below + outputs(exits, first_output, sums[lane], at))
 
 
 @inline
@@ -164,15 +166,15 @@ def _gates(
 def _softmax(ladder: Ladder, lane: int, cumulative: np.ndarray) -> None:
     logits = ladder.logits[lane]
     top = load(logits, 0)
-    for at in range(WIDTH, SYMBOLS, WIDTH):
+    for at in range(WIDTH, len(logits), WIDTH):
         top = larger(top, load(logits, at))
     top, summed = highest(top), spread(0)
-    for at in range(0, SYMBOLS, WIDTH):
+    for at in range(0, len(logits), WIDTH):
         shares = exp2((load(logits, at) - top) * spread(LOG2_E))
         store(ladder.shares, at, shares)
         summed = summed + shares
     scale, before = spread(TOTAL) / total(summed), spread(0)
-    for at in range(0, SYMBOLS, WIDTH):
+    for at in range(0, len(logits), WIDTH):
         sums = running_sums(load(ladder.shares, at) * scale + spread(1))
         store(cumulative, at + 1, before + sums)
         before = before + spread(element(sums, WIDTH - 1))

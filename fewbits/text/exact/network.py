@@ -5,15 +5,18 @@ import numpy as np
 from fewbits.kernels.jit import int64, kernel
 from fewbits.modelfile import ModelFile
 from fewbits.text.exact import ladder, rnn
-from fewbits.text.exact.predictor import SYMBOLS, Predictor, advance, feed, frequencies
+from fewbits.text.exact.predictor import EVERY_BYTE, SYMBOLS, Predictor, advance, feed, frequencies
 from fewbits.text.limits import LADDER, MAX_LAYERS
 
 
-def start(model: ModelFile, lanes: int, depth: int = MAX_LAYERS) -> Predictor:
-    """Fresh lanes, which are safe to use beside other threads. Only a ladder can stop early."""
+def start(
+    model: ModelFile, lanes: int, depth: int = MAX_LAYERS, symbols: np.ndarray = EVERY_BYTE
+) -> Predictor:
+    """Fresh lanes, which are safe to use beside other threads. They give the frequencies of these
+    bytes, in this order. Only a ladder can stop early."""
     if model.config.get("cell") == LADDER:
-        return ladder.start(model, lanes, depth)
-    return rnn.start(model, lanes)
+        return ladder.start(model, lanes, max(depth, 1), symbols)
+    return rnn.start(model, lanes, symbols)
 
 
 def logits_after(predictor: Predictor, byte: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from fewbits.kernels.jit import interface
 
 Predictor = tuple[object, ...]
 SYMBOLS = 256
+EVERY_BYTE = np.arange(SYMBOLS, dtype=np.uint8)
 
 
 @interface

@@ -7,7 +7,7 @@ import numpy as np
 from fewbits.kernels.dense import Layers, affine, clamp, padded, read_layers
 from fewbits.kernels.jit import inline, int64, kernel, routine
 from fewbits.modelfile import ModelFile
-from fewbits.text.exact.predictor import SYMBOLS, advance, feed, frequencies
+from fewbits.text.exact.predictor import EVERY_BYTE, SYMBOLS, advance, feed, frequencies
 from fewbits.text.limits import GATES, MAX_HIDDEN, MAX_LAYERS
 from fewbits.text.sampling import FIRST_BYTE
 from fewbits.units import RNN_BITS as BITS
@@ -35,6 +35,7 @@ class Lanes(NamedTuple):
     """The network as a predictor: with its memory of each lane, and its scratch space."""
 
     network: Network
+    symbols: np.ndarray  # uint8: those that it predicts, in order
     previous: np.ndarray  # int64 [lanes]: the last byte
     hidden: np.ndarray  # int16 [depth, lanes, hidden]
     cell: np.ndarray  # int32 [depth, lanes, hidden]
@@ -59,13 +60,14 @@ def _read_network(model: ModelFile) -> Network:
     return Network(layers, first_inputs, sigmoid, exp, depth, hidden, gates)
 
 
-def start(model: ModelFile, count: int) -> Lanes:
+def start(model: ModelFile, count: int, symbols: np.ndarray = EVERY_BYTE) -> Lanes:
     """Fresh lanes, which are safe to use beside other threads."""
     network = model.part(_read_network)
     states = (network.depth, count, padded(network.hidden))
     gates = (count, network.first_inputs.shape[1])
     return Lanes(
         network._replace(layers=network.layers.for_thread()),
+        symbols,
         np.full(count, FIRST_BYTE, np.int64),
         np.zeros(states, np.int16),
         np.zeros(states, np.int32),
@@ -166,6 +168,6 @@ def _softmax(lanes: Lanes, lane: int, cumulative: np.ndarray) -> None:
     top, total = logits[0], 0
     for symbol in range(SYMBOLS):
         top = max(top, logits[symbol])
-    for symbol in range(SYMBOLS):
+    for place, symbol in enumerate(lanes.symbols):
         total += int(exp[clamp(int(top - logits[symbol]) >> EXP_SHIFT, 0, EXP_SIZE - 1)])
-        cumulative[symbol + 1] = total
+        cumulative[place + 1] = total

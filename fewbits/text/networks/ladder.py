@@ -14,6 +14,7 @@ from fewbits.errors import FewbitsError
 from fewbits.text import grams
 from fewbits.text.limits import MAX_RUNGS, ladder_widths
 from fewbits.text.networks.base import TextNetwork
+from fewbits.text.networks.rnn import recur
 
 
 class Ladder(TextNetwork):
@@ -45,9 +46,12 @@ class Ladder(TextNetwork):
             inputs = inputs.bfloat16()
         hidden, exits, remembered = inputs[..., :0], list[Tensor](), []
         for rung, output, memory in zip(self.rungs, self.output, memories, strict=True):
-            hidden, memory = rung(torch.cat([inputs, hidden], -1), memory)
-            mask = F.dropout(torch.ones_like(hidden[0]), self.dropout, self.training)
-            exits.append(output(hidden * mask if self.dropout else hidden) + sum(exits[-1:]))
+            hidden, memory = recur(
+                rung, torch.cat([inputs, hidden], -1), memory, self.weight_dropout
+            )
+            if self.dropout:
+                hidden = hidden * F.dropout(torch.ones_like(hidden[0]), self.dropout, self.training)
+            exits.append(output(hidden) + sum(exits[-1:]))
             remembered.append(memory)
         return torch.stack(exits) if self.training else exits[-1], (past, remembered)
 
@@ -59,4 +63,6 @@ class Ladder(TextNetwork):
         # It trains with the rounding that storing the table will bring.
         step = values.detach().abs().amax(-1, keepdim=True).clamp(min=1e-6) / grams.PEAK
         values = values + ((values / step).round() * step - values).detach()
+        if self.dropout:  # Whole rows, as the table is what learns a short text by heart.
+            values = values * F.dropout(torch.ones_like(step), self.dropout, self.training)
         return values.view(*text.shape, -1, 2 * grams.ROW).sum(2), past

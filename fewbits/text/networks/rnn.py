@@ -9,6 +9,17 @@ from torch.nn import functional as F
 from fewbits.text.networks.base import TextNetwork
 
 
+def recur(rnn: nn.Module, inputs: Tensor, state: Any, weight_dropout: float) -> Any:
+    if not (rnn.training and weight_dropout):
+        return rnn(inputs, state)
+    dropped = {
+        name: F.dropout(weight, weight_dropout)
+        for name, weight in rnn.named_parameters()
+        if name.startswith("weight_hh")
+    }
+    return torch.func.functional_call(rnn, dropped, (inputs, state))
+
+
 class LSTM(TextNetwork):
     cell: type[nn.LSTM | nn.GRU] = nn.LSTM
 
@@ -19,18 +30,10 @@ class LSTM(TextNetwork):
         self.output = nn.Linear(hidden, 256)
 
     def forward(self, text: Tensor, state: Any) -> tuple[Tensor, Any]:
-        dropped = {
-            name: F.dropout(weight, self.weight_dropout)
-            for name, weight in self.rnn.named_parameters()
-            if self.training and self.weight_dropout and name.startswith("weight_hh")
-        }
         inputs = F.dropout(self.embedding(text), self.dropout / 2, self.training)
         if torch.is_autocast_enabled(text.device.type):
             inputs = inputs.bfloat16()
-        if dropped:
-            hidden, state = torch.func.functional_call(self.rnn, dropped, (inputs, state))
-        else:
-            hidden, state = self.rnn(inputs, state)
+        hidden, state = recur(self.rnn, inputs, state, self.weight_dropout)
         # One mask for all time steps: drawing random numbers is slow on a CPU.
         mask = F.dropout(torch.ones_like(hidden[0]), self.dropout, self.training)
         return self.output(hidden * mask), state
