@@ -12,8 +12,9 @@ from fewbits.modelfile import ModelFile
 from fewbits.system.startup import torch_for_training
 
 _SMALL_SIDE = 64  # Images up to this size take the digits' settings, and others the photos'.
-_ADAPTING_STEPS, _BYTES_PER_STEP = (64, 1200), 700  # about three passes over the text
-_SECTIONS = "run", "text", "digits", "photos"
+_ADAPTING_STEPS, _BYTES_PER_STEP = (64, 1600), 500  # about four passes over the text
+_SECTIONS = "run", "text", "digits", "photos", "lossless"
+_MOST_SAMPLES, _SAMPLES_PER_STEP, _LEAST_STEPS = 10_000_000, 2000, 64  # of exact images
 
 
 def train_model(
@@ -44,22 +45,32 @@ def _refuse_other_sections(section: str, settings: Sequence[str]) -> None:
             )
 
 
-def _text_start(start: str | None, settings: Sequence[str]) -> ModelFile | None:
-    keys = [setting.removeprefix("text.").partition("=")[0] for setting in settings]
+def _start(kind: str, start: str | None, settings: Sequence[str]) -> ModelFile | None:
+    keys = [setting.removeprefix(f"{kind}.").partition("=")[0] for setting in settings]
     reshaped = [key for key in keys if key.partition(".")[0] == "model"]
     if "train.from" in keys:
-        start = start or _params("text", settings).text.train.start
+        start = start or getattr(_params(kind, settings), kind).train.start
     if start == "scratch" or (reshaped and not start):
         return None
     if reshaped:
         raise FewbitsError(f"{reshaped[0]} cannot change the model to start from; leave one out")
-    return builtin.load("text") if start in (None, "builtin") else builtin.named(str(start))
+    return (
+        builtin.load(kind)
+        if start in (None, "builtin")
+        else _of_kind(kind, builtin.named(str(start)))
+    )
+
+
+def _of_kind(kind: str, model: ModelFile) -> ModelFile:
+    if model.kind != kind:
+        raise FewbitsError(f"--from names a model for {model.kind}; give one for {kind}")
+    return model
 
 
 def _adapting(size: int) -> list[str]:
     """A trained network needs few, small steps, and soon learns a short text by heart."""
     steps = min(max(size // _BYTES_PER_STEP, _ADAPTING_STEPS[0]), _ADAPTING_STEPS[1])
-    return [f"train.steps={steps}", "train.learning_rate=0.003", "train.weight_decay=0"]
+    return [f"train.steps={steps}", "train.learning_rate=0.004", "train.weight_decay=0"]
 
 
 def _text(
@@ -68,7 +79,7 @@ def _text(
     from fewbits.text.splitting import split
 
     _refuse_other_sections("text", settings)
-    chosen, model = _params("text", settings), _text_start(start, settings)
+    chosen, model = _params("text", settings), _start("text", start, settings)
     parts = split(data, chosen.text, chosen.run.split_seed, folder)
     defaults = _adapting(parts.data.sizes[TRAIN]) if model else []
     chosen = _params("text", [*defaults, *settings, "train.from=scratch"])
@@ -107,7 +118,30 @@ def _image(
     return export(network)
 
 
+def _lossless(
+    data: Sequence[Path], settings: Sequence[str], start: str | None, folder: Path
+) -> ModelFile:
+    from fewbits.lossless.splitting import split
+
+    _refuse_other_sections("lossless", settings)
+    chosen, model = _params("lossless", settings), _start("lossless", start, settings)
+    parts = split(data, chosen.lossless, chosen.run.split_seed, folder)
+    samples = min(sum(image.size for image in parts.images(TRAIN)), _MOST_SAMPLES)
+    steps = max(samples // _SAMPLES_PER_STEP, _LEAST_STEPS) * (1 if model else 2)
+    defaults = [
+        f"train.samples={_MOST_SAMPLES}",
+        f"train.steps={steps}",
+        "train.learning_rate=0.002",
+    ]
+    chosen = _params("lossless", [*defaults, *settings, "train.from=scratch"])
+    with torch_for_training(chosen.run.threads):
+        from fewbits.lossless.training import train
+
+        return train(parts, chosen.lossless, chosen.run, start=model)[0]
+
+
 _RECIPES: dict[str, Callable[[Sequence[Path], Sequence[str], str | None, Path], ModelFile]] = {
     "text": _text,
     "image": _image,
+    "lossless": _lossless,
 }

@@ -37,7 +37,7 @@ def blocks_of(coded):
 
 @each_setting
 def test_every_length_to_300_and_around_each_change_of_phase(text_codec, flags):
-    edges = {1 << 15, (1 << 15) + (1 << 12)} | ({1 << 17, 1 << 18} if flags == {} else set())
+    edges = {end + more for end in (1 << 15, 1 << 16) for more in (0, 1 << 12)}
     for size in [*range(301), *(edge + step for edge in edges for step in (-1, 0, 1))]:
         text = PLAYS[5000 : 5000 + size]
         assert text_codec.decompress(text_codec.compress(text, **flags)) == text
@@ -147,7 +147,7 @@ def test_all_before_the_damaged_segment_reaches_the_sink(text_codec, small_block
         (fields.varint(1 << 40), "limit"),
         (fields.varint(9 << 5 | 17) + b"\x18", "limit"),
         (fields.varint(9 << 5 | 17) + b"\3\1a" + bytes(4), "more than it may"),
-        (fields.varint(9 << 5 | 17) + b"\x84" + bytes(45) + b"\1a" + bytes(4), "repeats a byte"),
+        (fields.varint(9 << 5 | 17) + b"\x84" + bytes(64) + b"\1a" + bytes(4), "repeats a byte"),
         (fields.varint(1024 << 5 | 7) + b"\1\1\x80\x08\1", "do not fit"),
         (fields.varint(1024 << 5 | 7) + b"\1\0\x80\x08\1" + bytes(4), "before the text"),
     ],

@@ -66,7 +66,14 @@ def _code(
     table = Table(np.ones((len(bounds) - 1, SYMBOLS), np.int32))
     engine = Engine(MIXED, starting_weights(model, MIXED), tree.grow(b""), len(text).bit_length())
     walks: list[Callable[[tuple[int, int]], None]] = [
-        engine.walker(table, True, texts["mixed"], bounds, streams["mixed"].stream()),
+        engine.walker(
+            table,
+            SYMBOLS,
+            MIXED.phases[0].good_enough,
+            texts["mixed"],
+            bounds,
+            streams["mixed"].stream(),
+        ),
         *(
             functools.partial(
                 alone.walk, table, texts[name], bounds, streams[name], coder, alone.Work.new()
@@ -112,7 +119,8 @@ def practise(
     """The mixer's weights after this text, in one lane."""
     text, engine = writable(data), Engine(setting, weights, tree.grow(b""), len(data).bit_length())
     table, unwritten = Table(np.ones((1, SYMBOLS), np.int32)), Streams.for_writing([0])
-    walk = engine.walker(table, True, text, cut_lanes(len(text), 1), unwritten.stream())
+    bounds, enough = cut_lanes(len(text), 1), setting.phases[0].good_enough
+    walk = engine.walker(table, SYMBOLS, enough, text, bounds, unwritten.stream())
     with coders.running(coders.RANGE, unwritten):
         for steps, logits in _logits(model, text[:, None]):
             for step, counts in enumerate(_counts(logits), steps.start):

@@ -19,7 +19,7 @@ from fewbits.text.codec.blocks import next_checksum
 from fewbits.text.codec.repeats import Window
 from fewbits.text.codec.segments import Block, Opening
 from fewbits.text.engine import mixer, settings, tree
-from fewbits.text.engine.settings import Setting
+from fewbits.text.engine.settings import Phase, Setting
 from fewbits.text.engine.walk import Engine
 from fewbits.text.exact import network
 from fewbits.text.exact.lanes import cut_lanes, slices
@@ -72,16 +72,19 @@ class Run:
         with coders.running(coders.RANGE, streams):
             for phase in self.engine.setting.phases:
                 if (stop := min(phase.end, end)) > self.done:
-                    bounds = self.done + cut_lanes(
-                        stop - self.done, phase.lanes_for(stop - self.done)
-                    )
-                    lanes = network.start(self.model, len(bounds) - 1, phase.depth)
-                    walk = self.engine.walker(
-                        lanes, phase.depth > 0, self.text, bounds, streams.stream()
-                    )
-                    for steps in slices(bounds, streams, progress):
-                        walk(steps)
-                    self.done = stop
+                    self._code_stretch(stop - self.done, phase, streams, progress)
+
+    def _code_stretch(self, size: int, phase: Phase, streams: Streams, progress: Progress) -> None:
+        bounds, known = self.done + cut_lanes(size, phase.lanes_for(size)), self.engine.tree
+        symbols = known.order[: tree.RANKED if phase.hurried and known.ranked else None]
+        lanes = network.start(self.model, len(bounds) - 1, phase.depth, symbols)
+        predicted = len(symbols) * (phase.depth > 0)
+        walk = self.engine.walker(
+            lanes, predicted, phase.good_enough, self.text, bounds, streams.stream()
+        )
+        for steps in slices(bounds, streams, progress):
+            walk(steps)
+        self.done += size
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ _CHUNK = 1 << 16
 _ADVICE = {
     (b"\x1f\x8b",): "it is gzip data, which does better unpacked first, as with zcat",
     (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*", b"WEBP", b"ftyphei", b"ftypavif"): (
-        "it is a picture, which an image model after -m makes smaller, with loss"
+        "it is a picture, which --lossless makes smaller unless it is a JPEG or the like"
     ),
 }
 

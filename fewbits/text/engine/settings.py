@@ -20,6 +20,8 @@ class Phase(NamedTuple):
     end: int  # in bytes of the block
     depth: int  # the most layers of a ladder that run; with 0, no network does
     lanes: int
+    good_enough: float  # an error below which nothing is learned, to save time
+    hurried: bool = False  # whether the network leaves out the bytes that a ranking does
 
     def lanes_for(self, size: int) -> int:
         """A short stretch is not worth cutting."""
@@ -34,7 +36,6 @@ class Setting(NamedTuple):
     ranked_from: int  # the size of block at which the encoder ranks the bytes
     phases: tuple[Phase, ...]
     rates: tuple[Rates, Rates]  # of the sets, and of the moods
-    good_enough: float
 
     @property
     def inputs(self) -> int:
@@ -51,19 +52,21 @@ FAST = Setting(
     5,
     20,
     1 << 15,
-    (Phase(1 << 15, 1, 1), Phase(NEVER, 0, 2)),
+    (Phase(1 << 15, 1, 1, 0.03), Phase(NEVER, 0, 2, 0.03)),
     rates(0.004, 0.025, 0.5, 0.01, 0.025, 1),
-    0.03,
 )
 MIXED = Setting(
     "mixed",
     contexts.SOME,
     8,
     22,
-    1 << 18,
-    (Phase(1 << 15, MAX_LAYERS, 1), Phase(1 << 17, MAX_LAYERS, 2), Phase(NEVER, 1, 4)),
+    1 << 16,
+    (
+        Phase(1 << 15, MAX_LAYERS, 1, 0.002),
+        Phase(1 << 16, MAX_LAYERS, 2, 0.002),
+        Phase(NEVER, 1, 4, 0.02, hurried=True),
+    ),
     rates(0.002, 0.0125, 1, 0.003, 0.01, 1),
-    0.002,
 )
 BEST = Setting(
     "best",
@@ -71,8 +74,7 @@ BEST = Setting(
     len(mixer.SETS),
     23,
     NEVER,
-    (Phase(1 << 17, MAX_LAYERS, 1), Phase(NEVER, MAX_LAYERS, 2)),
+    (Phase(1 << 15, MAX_LAYERS, 1, 0.0002), Phase(NEVER, MAX_LAYERS, 4, 0.0002)),
     rates(0.001, 0.0075, 4, 0.002, 0.0125, 2),
-    0.0002,
 )
 SETTINGS = FAST, MIXED, BEST

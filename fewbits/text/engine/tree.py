@@ -11,7 +11,10 @@ from fewbits.text.exact.predictor import SYMBOLS
 
 NODES, DEPTHS = 18, 3
 _DIRECT = WIDTH - 3  # ranked bytes that take one choice
-RANKED = _DIRECT + 2 * WIDTH  # and those that take at most two
+_NEAR = _DIRECT + 2 * WIDTH  # and those that take at most two
+RANKED = 64
+_RUNS, _RUN = 256, 2048  # Counting all of a block would hold up the start.
+_COVER = 0.97  # of the text, which the ranked bytes must make up
 
 
 class Tree(NamedTuple):
@@ -26,9 +29,12 @@ class Tree(NamedTuple):
 
 
 def ranking(text: np.ndarray) -> bytes:
-    """The most common bytes. Prose then takes a third fewer choices."""
-    counts = np.bincount(text, minlength=SYMBOLS)
-    return np.argsort(-counts, kind="stable")[:RANKED].astype(np.uint8).tobytes()
+    """The most common bytes. Prose then takes a third fewer choices, and a network in a hurry
+    predicts no others. Nothing if the others matter, as in Chinese."""
+    sample = np.concatenate([run[:_RUN] for run in np.array_split(text, _RUNS)])
+    counts = np.bincount(sample, minlength=SYMBOLS)
+    common = np.argsort(-counts, kind="stable")[:RANKED].astype(np.uint8)
+    return common.tobytes() if counts[common].sum() >= _COVER * len(sample) else b""
 
 
 def grow(ranked: bytes) -> Tree:
@@ -39,7 +45,7 @@ def grow(ranked: bytes) -> Tree:
     edges = np.zeros((NODES, WIDTH + 1), np.int32)
     children, marks = np.zeros((NODES, WIDTH), np.int16), np.zeros((NODES, SYMBOLS + 1), np.uint8)
     root = (
-        [*range(_DIRECT), _DIRECT, _DIRECT + WIDTH, RANKED] if ranked else range(0, SYMBOLS, WIDTH)
+        [*range(_DIRECT), _DIRECT, _DIRECT + WIDTH, _NEAR] if ranked else range(0, SYMBOLS, WIDTH)
     )
     nodes = [[*root, SYMBOLS]]
     for node, cuts in enumerate(nodes):

@@ -31,7 +31,6 @@ class Lanes(NamedTuple):
     salts: np.ndarray  # uint32 [lanes, contexts]
     nodes: np.ndarray  # int64 [lanes]: where each is in the tree, or _DONE
     guides: np.ndarray  # int32 [lanes, SYMBOLS + 1], or no columns if no network runs
-    spare: np.ndarray  # int32 [SYMBOLS + 1]
 
 
 class Engine:
@@ -41,7 +40,7 @@ class Engine:
         self, setting: Setting, stored: Mapping[str, np.ndarray], tree: Tree, size_bits: int
     ) -> None:
         self.setting, self.tree = setting, tree
-        self.mixer = mixer.start(stored, setting.selectors, setting.rates, setting.good_enough)
+        self.mixer = mixer.start(stored, setting.selectors, setting.rates)
         bits = min(size_bits + setting.slot_bits - 18, setting.slot_bits)
         table = aligned_zeros(slots.BYTES << bits, np.uint8)
         recent = np.zeros((MATCHES, 1 << min(size_bits + 2, 20)), np.int32)
@@ -53,13 +52,15 @@ class Engine:
     def walker(
         self,
         predictor: Predictor,
-        guided: bool,
+        predicted: int,
+        good_enough: float,
         text: np.ndarray,
         bounds: np.ndarray,
         stream: Stream,
     ) -> Callable[[Steps], None]:
         """A function that codes the given steps of these lanes. They begin where the last ones
-        ended, and each from what the last of those knew. Their first bytes have keys of 0."""
+        ended, and each from what the last of those knew. Their first bytes have keys of 0.
+        The predictor gives the frequencies of the first so many bytes of the tree's order."""
         count = len(bounds) - 1
         self._pasts = pasts = self._pasts[-1:].repeat(count)
         pasts["line"][1:] = pasts["above"][1:] = bounds[1:-1]
@@ -72,11 +73,12 @@ class Engine:
             np.zeros(numbers.shape, np.uint32),
             ((numbers + 1) * 0x3D4D51CB).astype(np.uint32),
             np.zeros(count, np.int64),
-            np.zeros((count, (SYMBOLS + 1) * guided), np.int32),
-            np.zeros(SYMBOLS + 1, np.int32),
+            np.zeros((count, (SYMBOLS + 1) * (predicted > 0)), np.int32),
         )
         work = aligned_zeros(WORK.itemsize, np.uint8).view(WORK)
-        state = self.tree, self.tables, self.mixer, work, lanes
+        tree = self.tree._replace(edges=np.minimum(self.tree.edges, predicted))
+        weights = self.mixer._replace(good_enough=np.float32(good_enough))
+        state = tree, self.tables, weights, work, lanes
         return functools.partial(_walk, predictor, text, stream, *state)
 
 
@@ -98,9 +100,7 @@ def _walk(
         if guided:
             advance(predictor, count)
             for lane in range(count):
-                frequencies(predictor, lane, lanes.spare if tree.ranked else lanes.guides[lane])
-                if tree.ranked:
-                    _reorder(lanes.spare, tree.order, lanes.guides[lane])
+                frequencies(predictor, lane, lanes.guides[lane])
         # Lanes take turns, so that each one's slots arrive while the others are coded.
         for lane in range(count):
             lanes.nodes[lane] = 0
@@ -125,15 +125,6 @@ def _walk(
                 if guided:
                     feed(predictor, lane, child)
                 _move_on(tables, lanes, lane, at)
-
-
-@inline
-def _reorder(cumulative: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
-    so_far = 0
-    for i in range(SYMBOLS):
-        byte = np.uint64(order[i])
-        so_far += int(cumulative[byte + np.uint64(1)]) - int(cumulative[byte])
-        out[i + 1] = so_far
 
 
 @inline
