@@ -1,0 +1,1 @@
+"""Image files with their samples as they are stored: any depth, palettes, pages and metadata."""
