@@ -6,7 +6,8 @@ import torch
 
 from fewbits.data.parts import TRAIN, VALIDATION, Parts, pack_image
 from fewbits.evaluation.image_baselines import mean_image, trials
-from fewbits.evaluation.quality import batches, measure
+from fewbits.evaluation.mosaics import batches
+from fewbits.evaluation.quality import measure
 from fewbits.evaluation.results import Fingerprint, ImageBaselines, Trial
 from fewbits.image.settings import Images
 from fewbits.system import records

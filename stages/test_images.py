@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fewbits.data.parts import TEST, Parts
 from fewbits.evaluation.images import measure
-from fewbits.evaluation.quality import batches
+from fewbits.evaluation.mosaics import batches
 from fewbits.evaluation.results import ImageTest, Model
 from fewbits.image.settings import Images
 from fewbits.modelfile import ModelFile

@@ -6,9 +6,11 @@ import struct
 import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from PIL import ExifTags, Image, ImageCms
 
 from fewbits import FewbitsError
+from fewbits.rasters import deep
 from tests.samples import PROFILE, chunk, opened, photo, saved
 
 TAG = ExifTags.Base
@@ -158,9 +160,31 @@ DEEP = {
 
 
 @pytest.mark.parametrize("name", DEEP)
-def test_depth_is_never_lost(trip, name):
-    with pytest.raises(FewbitsError, match=r"it has 1\d-bit samples"):
-        trip(bytes(DEEP[name]()))
+def test_a_deep_picture_comes_back_in_16_bits_over_its_own_range(photo_codec, name):
+    data = bytes(DEEP[name]())
+    original = (picture := deep.read(data)).depth.samples(picture.pixels)
+    decoded = imagecodecs.png_decode(photo_codec.decompress(photo_codec.compress(data)))
+    assert decoded.dtype == np.uint16
+    assert original.min() <= decoded.min() < decoded.max() <= original.max()
+    assert np.corrcoef(decoded.ravel(), original.ravel())[0, 1] > 0.8
+
+
+@pytest.mark.parametrize("kind", ["<u2", "<i2", ">i2"])
+def test_a_deep_picture_reaches_its_psnr_against_the_original_samples(cli, kind):
+    original = (TEN_BITS[..., 1].astype(int) * 3 + (-2000 if "i" in kind else 20000)).astype(kind)
+    tifffile.imwrite("scan.tif", original, byteorder=kind[0])
+    said = cli("compress", "scan.tif", "-m", "photo", "--psnr", "33").stderr
+    cli("decompress", "scan.tif.fewb")
+    decoded = imagecodecs.imread(f"scan.tif.decoded.{'tiff' if 'i' in kind else 'png'}")
+    error = np.square(decoded - original.astype(float)).mean()
+    psnr = 10 * np.log10(float(np.ptp(original)) ** 2 / error)
+    assert decoded.dtype.str[1:] == kind[1:] and 33 <= psnr < 33.2 and f"PSNR {psnr:.2f}" in said
+
+
+def test_a_deep_picture_keeps_its_alpha_exactly(photo_codec):
+    clear = np.dstack([TEN_BITS, TEN_BITS[..., 0] * 61])
+    coded = photo_codec.compress(bytes(imagecodecs.png_encode(clear)))
+    assert (imagecodecs.png_decode(photo_codec.decompress(coded))[..., 3] == clear[..., 3]).all()
 
 
 @pytest.mark.parametrize(
@@ -169,7 +193,7 @@ def test_depth_is_never_lost(trip, name):
         ({TAG.NewSubfileType: 1}, "RAW"),
         ({TAG.DNGVersion: b"\1\4\0\0"}, "RAW"),
         ({TAG.SubIFDs: 8}, "RAW"),
-        ({TAG.SampleFormat: 2}, "signed"),
+        ({TAG.SampleFormat: 3}, "floats"),
         ({TAG.TransferFunction: tuple(range(256))}, "colour space"),
     ],
 )

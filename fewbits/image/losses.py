@@ -22,9 +22,9 @@ class Loss(NamedTuple):
     weight: float = 1  # in D, so that a β gives about the rate that it gives with squared error
 
 
-def to_tensor(pixels: np.ndarray) -> Tensor:
-    """uint8 [N, H, W, C] → [N, C, H, W] in [0, 1]."""
-    return torch.from_numpy(np.moveaxis(pixels, 3, 1).astype(np.float32, order="C")).div_(255)
+def to_tensor(pixels: np.ndarray, peak: int = 255) -> Tensor:
+    """[N, H, W, C] → [N, C, H, W] in [0, 1]."""
+    return torch.from_numpy(np.moveaxis(pixels, 3, 1).astype(np.float32, order="C")).div_(peak)
 
 
 def squared_error(decoded: Tensor, original: Tensor) -> Tensor:

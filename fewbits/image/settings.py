@@ -1,20 +1,13 @@
 """The sections of params.yaml for the digits and the photographs."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from fewbits.image.limits import MAX_CHANNELS, MAX_EFFORT, MAX_RADIUS, MAX_WIDTH
-from fewbits.settings import Branch, Count, Positive, Real, Section, Train, Whole
+from fewbits.settings import Branch, Count, Positive, Real, Section, Train, Whole, distinct
 
 Width = Annotated[Whole, Field(ge=2, le=MAX_WIDTH)]
-Value = TypeVar("Value")
-
-
-def _distinct(values: list[Value]) -> list[Value]:
-    if len(set(values)) < len(values):
-        raise ValueError("it lists a value twice")
-    return values
 
 
 class ImageModel(Section):
@@ -40,10 +33,10 @@ class ImageTest(Section):
 class Images(Branch):
     # 1 and 1.0 stay apart, as they do in the names that DVC gives to cells.
     betas: Annotated[
-        list[Annotated[int, Field(gt=0, strict=True)] | Positive], AfterValidator(_distinct)
+        list[Annotated[int, Field(gt=0, strict=True)] | Positive], AfterValidator(distinct)
     ]
     z_channels: Annotated[
-        list[Annotated[Count, Field(le=MAX_CHANNELS, strict=True)]], AfterValidator(_distinct)
+        list[Annotated[Count, Field(le=MAX_CHANNELS, strict=True)]], AfterValidator(distinct)
     ]
     model: ImageModel
     train: ImageTrain

@@ -1,114 +1,13 @@
-"""Splits a set of images into parts that fit in memory."""
+"""Splits a set of images, as a viewer would show them."""
 
-import dataclasses
-import hashlib
-import math
-import sys
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-from tqdm import tqdm
-
-from fewbits.data.dealing import Unit, deal, describe, originals
-from fewbits.data.image_files import is_image_file, read_each, read_images
-from fewbits.data.parts import TRAIN, VALIDATION, Parts, pack_image
-from fewbits.data.sources import Source, find_sources
-from fewbits.errors import FewbitsError
+from fewbits.data.image_files import read_images
+from fewbits.data.image_splitting import split_with
+from fewbits.data.parts import Parts
 from fewbits.image.settings import Images
-from fewbits.pictures.picture import MAX_SIDE
-from fewbits.system.parallel import ordered_map
-
-_TRAIN_PIXELS = 120_000_000  # Past this, each training image gives one random window.
-_MIN_WINDOW = 104
-_VALIDATION_SIDE = 512
-
-
-class _Entry(NamedTuple):
-    unit: Unit
-    path: Path
-    number: int  # within its file
-    pixels: int
-
-
-def _digest(image: np.ndarray) -> bytes:
-    digest = hashlib.sha256(repr(image.shape).encode())
-    digest.update(np.ascontiguousarray(image).data)
-    return digest.digest()
-
-
-def _survey(sources: Sequence[Source]) -> list[_Entry]:
-    """Each distinct image."""
-    parts = {source.path: source.part for source in sources}
-    entries = [
-        _Entry(Unit(_digest(image), 1, parts[path]), path, number, image[..., 0].size)
-        for path, stack in read_each(list(parts), "Reading")
-        for number, image in enumerate(stack)
-    ]
-    return [entries[index] for index in originals([entry.unit for entry in entries])]
-
-
-def _read_again(entries: Sequence[_Entry]) -> Iterator[np.ndarray]:
-    wanted: dict[Path, list[_Entry]] = {}
-    for entry in entries:
-        wanted.setdefault(entry.path, []).append(entry)
-    stacks = ordered_map(read_images, wanted, most=4)
-    for path, stack in zip(
-        tqdm(wanted, "Splitting", leave=False, disable=None), stacks, strict=True
-    ):
-        for entry in wanted[path]:
-            if entry.number >= len(stack) or _digest(stack[entry.number]) != entry.unit.digest:
-                raise FewbitsError(f"{path} changed while it was read; run this again")
-            yield stack[entry.number]
-
-
-def _window(image: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
-    top, left = (rng.integers(n - side) if n > side else 0 for n in image.shape[:2])
-    return image[top : top + side, left : left + side]
 
 
 def split(roots: Sequence[Path], branch: Images, seed: int, folder: Path) -> Parts:
-    """Held-out parts take images until they have test.max_pixels. Test images are never cut."""
-    found = find_sources(roots, branch.split)
-    sources = [source for source in found if is_image_file(source.path)]
-    if not sources:
-        raise FewbitsError(
-            f"{', '.join(map(str, roots))} has no images; give PNG, JPEG, HEIC, WebP, TIFF or BMP "
-            "files, or IDX, .npy or .npz arrays"
-        )
-    if others := Counter(s.path.suffix.lower() for s in found if not is_image_file(s.path)):
-        print(f"Not read as images: {dict(others)}", file=sys.stderr)
-    entries = _survey(sources)
-    units = [entry.unit for entry in entries]
-    dealt = [str(part) for part in deal(units, branch.split, seed)]  # No copies are left.
-    data, rng = describe(sources, units, dealt), np.random.default_rng(seed)
-
-    sides = dict.fromkeys(data.sizes, MAX_SIDE) | {VALIDATION: _VALIDATION_SIDE}
-    if (
-        sum(e.pixels for e, name in zip(entries, dealt, strict=True) if name == TRAIN)
-        > _TRAIN_PIXELS
-    ):
-        sides[TRAIN] = max(_MIN_WINDOW, math.isqrt(_TRAIN_PIXELS // data.sizes[TRAIN]))
-    room, kept = dict.fromkeys(data.sizes, branch.test.max_pixels) | {TRAIN: _TRAIN_PIXELS}, []
-    for index in rng.permutation(len(units)).tolist():
-        if room[dealt[index]] > 0:
-            room[dealt[index]] -= min(entries[index].pixels, sides[dealt[index]] ** 2)
-            kept.append(index)
-    kept.sort()
-    if len(kept) < len(units):
-        counts = Counter(dealt[index] for index in kept)
-        data = dataclasses.replace(data, sizes={name: counts[name] for name in data.sizes})
-        print(
-            f"Using {len(kept):,} of the {len(units):,} images, to bound memory.", file=sys.stderr
-        )
-    folder.mkdir(parents=True, exist_ok=True)
-    parts = Parts(folder, data)
-    with ExitStack() as stack:
-        outputs = {name: stack.enter_context(parts.path(name).open("wb")) for name in data.sizes}
-        for index, image in zip(kept, _read_again([entries[i] for i in kept]), strict=True):
-            window = _window(image, sides[dealt[index]], rng)
-            outputs[dealt[index]].write(pack_image(window))
-    return parts.save()
+    return split_with(read_images, roots, branch.split, branch.test.max_pixels, seed, folder)

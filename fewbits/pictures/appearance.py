@@ -13,7 +13,7 @@ from fewbits.pictures import headers
 from fewbits.pictures.picture import MAX_PROFILE, TAGS, Tags
 from fewbits.pictures.profiles import ADOBE_RGB, SRGB, SRGB_GAMMA, UNIT
 
-METRES_PER_INCH = 0.0254
+_METRES_PER_INCH = 0.0254
 _TAG = ExifTags.Base
 _SRGB_CODES = bytes([1, 13, 0, 1])  # H.273's primaries, transfer, matrix and full range
 _UNSPECIFIED = 2
@@ -49,13 +49,32 @@ def _has_rare_colour_space(image: Any, data: bytes) -> bool:
 
 
 def read_tags(image: Any, data: bytes, exif: Mapping[int, Any], has_profile: bool) -> Tags:
-    """Without those that a profile overrides, or that only say sRGB."""
     if image.format == "PNG":
         found = headers.png_chunks(data)
     else:
         found = _from_exif(exif) | _resolution(image, data, exif)
     if image.format in ("AVIF", "HEIF"):
         found |= _from_heif(headers.heif_properties(data), has_profile)
+    return needed(found, has_profile)
+
+
+def tiff_tags(exif: Mapping[int, Any], has_profile: bool) -> Tags:
+    return needed(_from_exif(exif) | _exif_resolution(exif), has_profile)
+
+
+def sideways(tags: Tags) -> Tags:
+    density = tags.get(b"pHYs")
+    return {**tags, b"pHYs": density[4:8] + density[:4] + density[8:]} if density else tags
+
+
+def dots_per_inch(per_metre: int) -> float:
+    """A whole number, if that is what it was before PNG's unit rounded it."""
+    dpi = per_metre * _METRES_PER_INCH
+    return round(dpi) if abs(round(dpi) - dpi) < _METRES_PER_INCH else dpi
+
+
+def needed(found: Tags, has_profile: bool) -> Tags:
+    """Without those that a profile overrides, or that only say sRGB."""
     tags = {name: found[name] for name, size in TAGS.items() if len(found.get(name, b"")) == size}
     plain = _says(tags, b"gAMA", [SRGB_GAMMA]) and _says(tags, b"cHRM", SRGB)
     needless = {
@@ -102,17 +121,26 @@ def _resolution(image: Any, data: bytes, exif: Mapping[int, Any]) -> dict[bytes,
     """Pillow's "dpi" is made up where a JPEG or a TIFF has none."""
     with _MISTYPED:
         if image.format in ("BMP", "JPEG2000") or image.info.get("jfif_unit"):
-            density, metres = image.info["dpi"], METRES_PER_INCH
-        elif image.format == "GIF":
-            density, metres = (64, data[12] + 15 if data[12] else 64), 0
-        elif _TAG.XResolution in exif:
-            density = exif[_TAG.XResolution], exif[_TAG.YResolution]
-            metres = {2: METRES_PER_INCH, 3: 0.01}.get(exif.get(_TAG.ResolutionUnit, 2), 0)
-        else:
-            density, metres = image.info["jfif_density"], 0
-        counts = (round(float(each) / (metres or 0.001)) for each in density)
-        return {b"pHYs": struct.pack(">2IB", *counts, metres > 0)}
+            return _density(image.info["dpi"], _METRES_PER_INCH)
+        if image.format == "GIF":
+            return _density((64, data[12] + 15 if data[12] else 64), 0)
+        if _TAG.XResolution in exif:
+            return _exif_resolution(exif)
+        return _density(image.info["jfif_density"], 0)
     return {}
+
+
+def _exif_resolution(exif: Mapping[int, Any]) -> dict[bytes, bytes]:
+    with _MISTYPED:
+        metres = {2: _METRES_PER_INCH, 3: 0.01}.get(exif.get(_TAG.ResolutionUnit, 2), 0)
+        return _density((exif[_TAG.XResolution], exif[_TAG.YResolution]), metres)
+    return {}
+
+
+def _density(counts: Sequence[float], metres: float) -> dict[bytes, bytes]:
+    """From pixels in a unit of so many metres, or of 0 if it is unknown."""
+    per_metre = (round(float(each) / (metres or 0.001)) for each in counts)
+    return {b"pHYs": struct.pack(">2IB", *per_metre, metres > 0)}
 
 
 def _from_heif(properties: list[tuple[bytes, bytes]], has_profile: bool) -> dict[bytes, bytes]:

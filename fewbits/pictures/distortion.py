@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 
-def mean_squared_error(original: np.ndarray, decoded: np.ndarray) -> float:
-    """Of uint8 pixels, scaled to [0, 1]. In pieces, as a large image in floats is gigabytes."""
+def mean_squared_error(original: np.ndarray, decoded: np.ndarray, peak: int = 255) -> float:
+    """Of pixels, scaled to [0, 1]. In pieces, as a large image in floats is gigabytes."""
     a, b, step = original.reshape(-1), decoded.reshape(-1), 1 << 20
-    pieces = (a[i : i + step].astype(np.int32) - b[i : i + step] for i in range(0, len(a), step))
-    return sum(int(np.square(piece).sum()) for piece in pieces) / len(a) / 255**2
+    pieces = (a[i : i + step].astype(np.int64) - b[i : i + step] for i in range(0, len(a), step))
+    return sum(int(np.square(piece).sum()) for piece in pieces) / len(a) / peak**2
 
 
 def decibels(mse: float) -> float:
@@ -17,5 +17,5 @@ def decibels(mse: float) -> float:
     return -10 * math.log10(max(mse, 1e-10))
 
 
-def psnr(original: np.ndarray, decoded: np.ndarray) -> float:
-    return decibels(mean_squared_error(original, decoded))
+def psnr(original: np.ndarray, decoded: np.ndarray, peak: int = 255) -> float:
+    return decibels(mean_squared_error(original, decoded, peak))

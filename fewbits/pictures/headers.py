@@ -4,6 +4,7 @@ import io
 import struct
 from collections.abc import Iterator
 
+TIFF = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"  # how one begins
 _FULL_BOX = 4  # bytes of version and flags
 
 

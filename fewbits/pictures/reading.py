@@ -4,7 +4,7 @@ import contextlib
 import io
 import struct
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from fewbits.errors import FewbitsError
 from fewbits.pictures import appearance, headers, jpeg
 from fewbits.pictures.picture import MAX_PIXELS, Picture, check_size
 from fewbits.pictures.profiles import to_srgb
-from fewbits.pictures.refusals import refuse_partial
+from fewbits.pictures.refusals import DeepError, refuse_partial
 
 FORMATS = "PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF", "JPEG2000", "PPM"
 _GREY = "1", "L", "LA", "La"
@@ -28,11 +28,12 @@ pillow_heif.register_heif_opener()
 PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugin.MAX_TEXT_MEMORY)
 
 
-def read(data: bytes) -> Picture:
-    """Takes bytes, as Pillow maps a file that it opens by name, and scrambles a turned TIFF."""
+@contextlib.contextmanager
+def guarded() -> Iterator[None]:
+    """Goes round a library's reading of a user's file."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _read(bytes(data))
+            yield
     except UnidentifiedImageError:
         raise FewbitsError(
             "this is not an image that can be read; give a PNG, JPEG or the like"
@@ -47,27 +48,37 @@ def read(data: bytes) -> Picture:
         raise FewbitsError(f"the image cannot be read ({error}); save it again") from None
 
 
+def read(data: bytes) -> Picture:
+    """Takes bytes, as Pillow maps a file that it opens by name, and scrambles a turned TIFF."""
+    with guarded():
+        return _read(bytes(data))
+
+
 def _read(data: bytes) -> Picture:
-    image: Any = Image.open(io.BytesIO(data), formats=FORMATS)
+    try:
+        image: Any = Image.open(io.BytesIO(data), formats=FORMATS)
+    except UnidentifiedImageError:
+        if data.startswith(headers.TIFF):
+            raise DeepError("it is a rare kind of TIFF; save it as a PNG to train on it") from None
+        raise
     check_size(1, image.height, image.width)
     refuse_partial(image, data)
     # Loading a TIFF turns it and removes the tag, and a PNG's EXIF may follow its pixels.
-    exif = _exif(image) if image.format == "TIFF" else None
-    image = _loaded(image, data)
-    exif = exif or _exif(image)
+    exif = exif_of(image) if image.format == "TIFF" else None
+    image = loaded(image, data)
+    exif = exif or exif_of(image)
     profile = appearance.read_profile(image, data)
-    tags = dict(appearance.read_tags(image, data, exif, bool(profile)))
+    tags = appearance.read_tags(image, data, exif, bool(profile))
     orientation = exif.get(ExifTags.Base.Orientation)
-    if orientation in _SIDEWAYS and (density := tags.get(b"pHYs")):
-        tags[b"pHYs"] = density[4:8] + density[:4] + density[8:]
+    tags = appearance.sideways(tags) if orientation in _SIDEWAYS else tags
     if image.format == "PNG" and image.mode == "L" and "transparency" in image.info:
         image.info["transparency"] *= 255 // ((1 << data[24]) - 1)  # Pillow scales only pixels.
     turn = None if image.format == "TIFF" else (_ORIENTATIONS | _SIDEWAYS).get(orientation or 1)
-    image = _cropped(image, data) if image.format == "AVIF" else image
+    image = image.crop(aperture(image, data)) if image.format == "AVIF" else image
     return Picture(*_planes(image if turn is None else image.transpose(turn), profile), tags)
 
 
-def _loaded(image: Any, data: bytes) -> Any:
+def loaded(image: Any, data: bytes) -> Any:
     try:
         image.load()
     except OSError:
@@ -77,7 +88,7 @@ def _loaded(image: Any, data: bytes) -> Any:
     return image
 
 
-def _exif(image: Image.Image) -> Mapping[int, Any]:
+def exif_of(image: Image.Image) -> Mapping[int, Any]:
     """As much of it as can be read: viewers show a picture whatever its EXIF holds."""
     found: dict[int, Any] = {}
     with contextlib.suppress(Exception):
@@ -87,15 +98,15 @@ def _exif(image: Image.Image) -> Mapping[int, Any]:
     return found
 
 
-def _cropped(image: Image.Image, data: bytes) -> Image.Image:
+def aperture(image: Image.Image, data: bytes) -> tuple[float, float, float, float]:
     """An AVIF file may show only a part of its pixels, given by its size and its centre."""
-    if not (aperture := dict(headers.heif_properties(data)).get(b"clap")):
-        return image
-    width, height, right, down = (a / b for a, b in struct.iter_unpack(">iI", aperture))
+    whole = 0, 0, image.width, image.height
+    if not (box := dict(headers.heif_properties(data)).get(b"clap")):
+        return whole
+    width, height, right, down = (a / b for a, b in struct.iter_unpack(">iI", box))
     left, top = right + (image.width - width) / 2, down + (image.height - height) / 2
-    if not (0 <= left < left + width <= image.width and 0 <= top < top + height <= image.height):
-        return image
-    return image.crop((left, top, left + width, top + height))
+    fits = 0 <= left < left + width <= image.width and 0 <= top < top + height <= image.height
+    return (left, top, left + width, top + height) if fits else whole
 
 
 def _planes(image: Image.Image, profile: bytes) -> tuple[np.ndarray, np.ndarray | None, bytes]:

@@ -11,21 +11,22 @@ _TAG = ExifTags.Base
 _REDUCED = 1  # in NewSubfileType
 
 
+class DeepError(FewbitsError):
+    """Pillow would keep only 8 bits."""
+
+
 def refuse_partial(image: Any, data: bytes) -> None:
     if image.format == "TIFF" and _is_preview(image, data):
         raise FewbitsError(
             "this is a camera's RAW file or the like, of which only a preview can be read; "
             "develop it to a PNG or JPEG"
         )
-    if (count := _frame_count(image)) > 1:
+    if (count := frame_count(image)) > 1:
         raise FewbitsError(f"the file has {count} frames or pages; save each as an image")
     if _is_signed(image, data):
-        raise FewbitsError("signed and float samples have no fixed white; save it with 8 bits")
-    if (bits := _depth(image, data)) > 8:
-        raise FewbitsError(
-            f"it has {bits}-bit samples, and only 8 bits would be kept; "
-            "scale it to 8 bits, or use a text model to keep the file exactly"
-        )
+        raise DeepError("its samples are signed, or floats; save it with 8 bits to train on it")
+    if (bits := depth(image, data)) > 8:
+        raise DeepError(f"it has {bits}-bit samples; scale it to 8 bits to train on it")
     if image.format == "TIFF" and 0 in image.tag_v2.get(_TAG.ExtraSamples, ()):
         raise FewbitsError("it has a channel besides colour and alpha; save that as its own image")
 
@@ -47,7 +48,7 @@ def _is_preview(image: Any, data: bytes) -> bool:
     return False
 
 
-def _frame_count(image: Any) -> int:
+def frame_count(image: Any) -> int:
     if image.format == "MPO":  # Previews and maps are not frames, but a stereo pair's views are.
         kinds = [entry["Attribute"]["MPType"] for entry in image.mpinfo[0xB002]]
         return 1 + sum(kind.startswith("Multi-Frame") for kind in kinds[1:])
@@ -62,7 +63,7 @@ def _is_signed(image: Any, data: bytes) -> bool:
     return bool(image.mode == "F")
 
 
-def _depth(image: Any, data: bytes) -> int:
+def depth(image: Any, data: bytes) -> int:
     match image.format:
         case "PNG":
             return headers.png_chunks(data)[b"IHDR"][8]
@@ -71,7 +72,7 @@ def _depth(image: Any, data: bytes) -> int:
             deep = any(colour % 256 and colour % 257 for colour in palette)
             return 16 if deep else int(max(image.tag_v2.get(_TAG.BitsPerSample, [1])))
         case "JPEG2000":
-            return max(headers.jpeg2000_depths(data)) + 1
+            return (max(headers.jpeg2000_depths(data)) & 127) + 1
         case "HEIF":
             return int(image.info["bit_depth"])
         case "AVIF":

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import ExifTags, Image, PngImagePlugin
 
 from fewbits.errors import FewbitsError
-from fewbits.pictures.appearance import METRES_PER_INCH
+from fewbits.pictures.appearance import dots_per_inch
 from fewbits.pictures.picture import Picture
 from fewbits.pictures.profiles import profile_for, to_srgb
 
@@ -81,15 +81,9 @@ def _resolution_options(picture: Picture, format: str) -> dict[str, Any]:
     *density, per_metre = struct.unpack(">2IB", picture.tags[b"pHYs"])
     if not per_metre:
         raise _cannot_hold(format, "oblong pixels")
-    dpi = tuple(map(_dots_per_inch, density))
+    dpi = tuple(map(dots_per_inch, density))
     if format == "WEBP":
         exif, tag = Image.Exif(), ExifTags.Base
         exif.update({tag.XResolution: dpi[0], tag.YResolution: dpi[1], tag.ResolutionUnit: 2})
         return {"exif": exif}
     return {"dpi": dpi}
-
-
-def _dots_per_inch(per_metre: int) -> float:
-    """A whole number, if that is what it was before PNG's unit rounded it."""
-    dpi = per_metre * METRES_PER_INCH
-    return round(dpi) if abs(round(dpi) - dpi) < METRES_PER_INCH else dpi

@@ -8,12 +8,14 @@ import numpy as np
 
 from fewbits.errors import FewbitsError, FormatError
 from fewbits.formats import fields
-from fewbits.image.codec.samples import deflate, inflate, pack_samples, unpack_samples
+from fewbits.formats.fields import deflate, inflate
+from fewbits.image.codec.samples import pack_samples, unpack_samples
 from fewbits.pictures.picture import (
     MAX_PIXELS,
     MAX_PROFILE,
     MAX_SIDE,
     TAGS,
+    Depth,
     Picture,
     Tags,
     check_size,
@@ -23,6 +25,7 @@ from fewbits.system.transfer import Source, read_up_to
 LEVELS_PER_OCTAVE = 1024  # a file's level sets its gain to 2^(level / this)
 MAX_LEVEL = 2 * LEVELS_PER_OCTAVE
 _GREY, _COUNT, _LEVEL, _GAMMA, _PROFILE, _ALPHA, _TAGS = (1 << bit for bit in range(7))
+_DEEP, _SIGNED = 128, 256
 MAX_PAYLOAD = 1 << 31
 _MAX_TAGS = 127
 
@@ -37,16 +40,31 @@ class Description:
     tags: Tags = field(default_factory=dict)
     profile: bytes = b""  # deflated
     alpha: bytes = b""  # from pack_samples
+    depth: Depth | None = None
 
     @classmethod
     def of(cls, picture: Picture) -> "Description":
         height, width, channels = picture.pixels.shape
         alpha = b"" if picture.alpha is None else pack_samples(picture.alpha)
-        return cls(1, height, width, channels, 0, picture.tags, deflate(picture.profile), alpha)
+        return cls(
+            1,
+            height,
+            width,
+            channels,
+            0,
+            picture.tags,
+            deflate(picture.profile),
+            alpha,
+            picture.depth,
+        )
 
     def picture(self, pixels: np.ndarray) -> Picture:
-        alpha = unpack_samples(self.alpha, (self.height, self.width)) if self.alpha else None
-        return Picture(pixels, alpha, inflate(self.profile, MAX_PROFILE), self.tags)
+        alpha = (
+            unpack_samples(self.alpha, (self.height, self.width), self.sample_type)
+            if self.alpha
+            else None
+        )
+        return Picture(pixels, alpha, inflate(self.profile, MAX_PROFILE), self.tags, self.depth)
 
     def at(self, level: int) -> "Description":
         return dataclasses.replace(self, level=level)
@@ -55,9 +73,18 @@ class Description:
     def shape(self) -> tuple[int, int, int, int]:
         return self.count, self.height, self.width, self.channels
 
+    @property
+    def peak(self) -> int:
+        return self.depth.peak if self.depth else 255
+
+    @property
+    def sample_type(self) -> type:
+        return np.uint16 if self.depth else np.uint8
+
     def pack(self) -> bytes:
         gamma = int.from_bytes(self.tags.get(b"gAMA", b""))
         others = b"".join(name + content for name, content in self.tags.items() if name != b"gAMA")
+        low, peak, signed = self.depth or (0, 1, False)
         optional = {
             _GREY: (self.channels == 1, b""),
             _COUNT: (self.count > 1, fields.varint(self.count)),
@@ -66,14 +93,19 @@ class Description:
             _PROFILE: (self.profile != b"", fields.sized(self.profile)),
             _ALPHA: (self.alpha != b"", fields.sized(self.alpha)),
             _TAGS: (others != b"", fields.sized(others)),
+            _DEEP: (
+                self.depth is not None,
+                fields.varint(low + 32768 * signed) + fields.varint(peak - 1),
+            ),
+            _SIGNED: (signed, b""),
         }
         present = {flag: packed for flag, (needed, packed) in optional.items() if needed}
         sides = fields.varint(self.height) + fields.varint(self.width)
-        return bytes([sum(present)]) + sides + b"".join(present.values())
+        return fields.varint(sum(present)) + sides + b"".join(present.values())
 
     @classmethod
     def read(cls, source: Source) -> "Description":
-        flags = fields.read_varint(source, 2 * _TAGS - 1)
+        flags = fields.read_varint(source, 2 * _SIGNED - 1)
         height, width = (fields.read_varint(source, MAX_SIDE) for _ in range(2))
         count = fields.read_varint(source, MAX_PIXELS) if flags & _COUNT else 1
         try:
@@ -86,7 +118,15 @@ class Description:
         alpha = fields.read_sized(source, MAX_PAYLOAD) if flags & _ALPHA else b""
         tags = _read_tags(fields.read_sized(source, _MAX_TAGS)) if flags & _TAGS else {}
         tags = {b"gAMA": gamma.to_bytes(4)} | tags if gamma else tags
-        return cls(count, height, width, 1 if flags & _GREY else 3, level, tags, profile, alpha)
+        depth = _read_depth(source, bool(flags & _SIGNED)) if flags & (_DEEP | _SIGNED) else None
+        return cls(
+            count, height, width, 1 if flags & _GREY else 3, level, tags, profile, alpha, depth
+        )
+
+
+def _read_depth(source: Source, signed: bool) -> Depth:
+    low = fields.read_varint(source, 65534)
+    return Depth(low - 32768 * signed, 1 + fields.read_varint(source, 65534 - low), signed)
 
 
 def _read_tags(data: bytes) -> dict[bytes, bytes]:
@@ -98,8 +138,14 @@ def _read_tags(data: bytes) -> dict[bytes, bytes]:
     return tags
 
 
+def suffix(start: bytes) -> str:
+    signed = fields.read_varint(io.BytesIO(start + b"\0"), 2 * _SIGNED - 1) & _SIGNED
+    return ".decoded.tiff" if signed else ".decoded.png"
+
+
 def describe(source: Source) -> dict[str, str]:
     image = Description.read(source)
     read_up_to(source)
     colours = ("grey" if image.channels == 1 else "colour") + " with alpha" * bool(image.alpha)
+    colours = "16-bit " * bool(image.depth) + colours
     return {"images": f"{image.count} of {image.width}×{image.height}, {colours}"}

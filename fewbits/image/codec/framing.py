@@ -15,8 +15,9 @@ from fewbits.formats.coding import Job, Options, Summary, coding_of
 from fewbits.formats.header import Header
 from fewbits.image.codec.description import MAX_PAYLOAD, Description
 from fewbits.modelfile import ModelFile
-from fewbits.pictures import distortion, reading, writing
+from fewbits.pictures import distortion, writing
 from fewbits.pictures.picture import Picture
+from fewbits.rasters import deep
 from fewbits.system.parallel import Progress, quietly
 from fewbits.system.transfer import Sink, Source, read_up_to, write_all
 
@@ -38,7 +39,7 @@ class Body(NamedTuple):
 
 
 class Framed(abc.ABC):
-    """Pixels are uint8 [images, height, width, 1 or 3]."""
+    """Pixels are [images, height, width, 1 or 3], of their description's type."""
 
     @abc.abstractmethod
     def compress(
@@ -58,7 +59,7 @@ class Framed(abc.ABC):
     @abc.abstractmethod
     def values(self, model: ModelFile, described: Description, payloads: list[bytes]) -> np.ndarray:
         """The exact part of decoding. The check comes after it, so the payloads may be damaged:
-        bound what they can grow to, and raise FormatError.damaged, as `samples.inflate` does."""
+        bound what they can grow to, and raise FormatError.damaged, as `fields.inflate` does."""
 
     @abc.abstractmethod
     def pixels(self, model: ModelFile, body: Body) -> np.ndarray:
@@ -75,7 +76,7 @@ class Framed(abc.ABC):
         return body
 
     def encode(self, job: Job, sink: Sink, options: Options) -> Summary:
-        picture = reading.read(data := read_up_to(job.source))
+        picture = deep.read(data := read_up_to(job.source))
         area = picture.pixels[..., 0].size
 
         def progress(pixels: int) -> None:
@@ -85,18 +86,18 @@ class Framed(abc.ABC):
         header = Header.read(source := io.BytesIO(coded))
         if not (header.method.lossy and options.measure):
             return Summary(area, "pixel", _note(header))
-        decoded = self.pixels(job.model, self.unpack(job.model, header, source))
-        return Summary(
-            area, "pixel", f"PSNR {distortion.psnr(picture.pixels, decoded):.2f} dB (lossy)"
-        )
+        body = self.unpack(job.model, header, source)
+        psnr = distortion.psnr(picture.pixels, self.pixels(job.model, body), body.description.peak)
+        return Summary(area, "pixel", f"PSNR {psnr:.2f} dB (lossy)")
 
     def decode(self, job: Job, sink: Sink | None, name: str) -> Summary:
-        format, body = writing.format_for(name), self.unpack(job.model, job.header, job.source)
+        writing.format_for(name)  # A wrong name should cost no decoding.
+        body = self.unpack(job.model, job.header, job.source)
         picture = body.description.picture(self.pixels(job.model, body)[0])
         if sink is not None:
             if (count := body.description.count) > 1:
                 raise FewbitsError(f"the file holds {count} images; read it with decompress_array")
-            write_all(sink, writing.write(picture, format))
+            write_all(sink, deep.write(picture, name))
         return Summary(math.prod(body.description.shape[:3]), "pixel", _note(job.header))
 
 

@@ -45,7 +45,7 @@ class Latents(Framed):
         effort: int,
         progress: Progress = quietly,
     ) -> Body:
-        z = model.part(TiledVAE).analyse(pixels, described.level, effort, progress)
+        z = model.part(TiledVAE).analyse(pixels, described.level, effort, progress, described.peak)
         return Body(described, model.part(self.coder).encode(z), z)
 
     def compress(
@@ -69,8 +69,10 @@ class Latents(Framed):
             return min(store(exact, described, picture.pixels, len(lossy)) or lossy, lossy, key=len)
 
         def measure(level: int) -> float:
-            z = model.part(TiledVAE).analyse(pixels, level, effort, progress)
-            return distortion.psnr(pixels, self.pixels(model, Body(described.at(level), [], z)))
+            z = model.part(TiledVAE).analyse(pixels, level, effort, progress, described.peak)
+            return distortion.psnr(
+                pixels, self.pixels(model, Body(described.at(level), [], z)), described.peak
+            )
 
         if options.size is not None and options.psnr is not None:
             raise FewbitsError("a size and a PSNR cannot both be met; give one of them")
@@ -91,7 +93,8 @@ class Latents(Framed):
 
     def pixels(self, model: ModelFile, body: Body) -> np.ndarray:
         described = body.description
-        return model.part(TiledVAE).synthesise(body.values, described.level, described.shape)
+        pixels: np.ndarray = np.empty(described.shape, described.sample_type)
+        return model.part(TiledVAE).synthesise(body.values, described.level, pixels, described.peak)
 
 
 def _latent_shape(model: ModelFile, described: Description) -> tuple[int, ...]:

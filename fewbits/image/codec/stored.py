@@ -36,7 +36,9 @@ class Stored(Framed):
 
     def values(self, model: ModelFile, described: Description, payloads: list[bytes]) -> np.ndarray:
         count, height, *row = described.shape
-        return unpack_samples(payloads[0], (count * height, *row)).reshape(described.shape)
+        return unpack_samples(payloads[0], (count * height, *row), described.sample_type).reshape(
+            described.shape
+        )
 
     def pixels(self, model: ModelFile, body: Body) -> np.ndarray:
         return body.values

@@ -36,7 +36,7 @@ def _spans(count: int, reach: int) -> Iterator[tuple[int, int, int, int]]:
 
 
 class TiledVAE:
-    """Pixels are uint8 [images, height, width, channels], and latents int32 in the same order."""
+    """Pixels are [images, height, width, channels] from 0 to `peak`, and latents int32 likewise."""
 
     def __init__(self, file: ModelFile) -> None:
         hardware.share_the_cores()
@@ -62,7 +62,12 @@ class TiledVAE:
 
     @torch.no_grad()
     def analyse(
-        self, pixels: np.ndarray, level: int, effort: int, progress: Progress = quietly
+        self,
+        pixels: np.ndarray,
+        level: int,
+        effort: int,
+        progress: Progress = quietly,
+        peak: int = 255,
     ) -> np.ndarray:
         if effort not in range(MAX_EFFORT + 1):
             raise FewbitsError(f"the effort is {effort}; use 0 to {MAX_EFFORT}")
@@ -73,7 +78,7 @@ class TiledVAE:
         pixels = np.broadcast_to(pixels, (*pixels.shape[:3], self.vae.channels))
         z = np.empty(self.latent_shape(*pixels.shape[:3]), np.int32)
         for batch, (down, across), (high, wide) in self.tiles(z.shape):
-            x = to_tensor(pixels[batch, high.read, wide.read])
+            x = to_tensor(pixels[batch, high.read, wide.read], peak)
             tile = choose_integers(self.vae, x, _gain(level), effort).permute(0, 2, 3, 1)
             tile = tile[:, down.keep, across.keep].nan_to_num()
             z[batch, down.write, across.write] = tile.clamp(-MAX_LATENT, MAX_LATENT)
@@ -81,13 +86,14 @@ class TiledVAE:
         return z
 
     @torch.no_grad()
-    def synthesise(self, z: np.ndarray, level: int, shape: tuple[int, ...]) -> np.ndarray:
-        pixels, channels = np.empty(shape, np.uint8), shape[3]
+    def synthesise(self, z: np.ndarray, level: int, pixels: np.ndarray, peak: int) -> np.ndarray:
+        """Fills `pixels`."""
+        channels = pixels.shape[3]
         for batch, (down, across), (high, wide) in self.tiles(z.shape):
             tile = torch.from_numpy(z[batch, down.read, across.read].astype(np.float32))
             x = self.vae.transform.synthesise(tile.permute(0, 3, 1, 2), _gain(level))
             x = x.mean(1, keepdim=True) if channels < x.shape[1] else x
-            x = x.mul_(255).round_().nan_to_num_().clamp_(0, 255).byte().permute(0, 2, 3, 1)
+            x = x.mul_(peak).round_().nan_to_num_().clamp_(0, peak).permute(0, 2, 3, 1)
             target = pixels[batch, high.write, wide.write]
             target[...] = x[:, high.keep, wide.keep][:, : target.shape[1], : target.shape[2]]
         return pixels
