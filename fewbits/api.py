@@ -12,12 +12,13 @@ from fewbits.modelfile import ModelFile
 
 if TYPE_CHECKING:
     from fewbits.image.codec.api import ImageCodec
+    from fewbits.lossless.codec.api import LosslessCodec
     from fewbits.text.codec.api import TextCodec
 
 
-def load(path: str | os.PathLike[str]) -> "TextCodec | ImageCodec":
-    """The codec for a model file, or for "builtin:text". The model decides what it codes."""
-    return cast("TextCodec | ImageCodec", codec_for(builtin.named(path)))
+def load(path: str | os.PathLike[str]) -> "TextCodec | ImageCodec | LosslessCodec":
+    """The codec for a model file, or a name such as "builtin:text". It decides what it codes."""
+    return cast("TextCodec | ImageCodec | LosslessCodec", codec_for(builtin.named(path)))
 
 
 def codec_for_header(header: Header) -> Codec:
@@ -28,5 +29,5 @@ def codec_for_header(header: Header) -> Codec:
 def decompress(data: bytes) -> bytes:
     """Decodes a .fewb file with no model given."""
     source, out = io.BytesIO(data), io.BytesIO()
-    decode_joined(codec_for_header, Header.read(source), source, out, "_.png")
+    decode_joined(codec_for_header, Header.read(source), source, out)
     return out.getvalue()

@@ -11,12 +11,19 @@ from pydantic import BeforeValidator, Field
 from fewbits.errors import FewbitsError
 
 FILE = Path("params.yaml")
+Value = TypeVar("Value")
 
 
 def _not_a_switch(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("it should be a number")
     return value
+
+
+def distinct(values: list[Value]) -> list[Value]:
+    if len(set(values)) < len(values):
+        raise ValueError("it lists a value twice")
+    return values
 
 
 # Numbers may arrive as text: PyYAML reads DVC's 1e-06 as a string.

@@ -31,6 +31,11 @@ def digit_codec():
     return fewbits.load(GOLDEN / "tile.safetensors")
 
 
+@pytest.fixture(scope="session")
+def exact_codec():
+    return fewbits.load("builtin:lossless")
+
+
 @pytest.fixture
 def trip(photo_codec):
     """Takes an image file through the codec, and opens the result."""

@@ -22,7 +22,7 @@ from fewbits.formats.methods import BY_NAME
 from fewbits.modelfile import ModelFile
 from fewbits.retired import mixed
 from fewbits.system.parallel import quietly
-from tests.golden.check import FOLDER, codec_named, digest, exact_part, listed
+from tests.golden.check import BUILTIN, FOLDER, codec_named, digest, exact_part, listed
 from tests.samples import PLAYS
 
 
@@ -97,7 +97,7 @@ def as_released(codec, text):
 
 def cases():
     for name, expected in listed().items():
-        if expected and "huge" not in name and not name.startswith("builtin"):  # too slow
+        if expected and "huge" not in name and not name.startswith(tuple(BUILTIN)):  # too slow
             yield exact_part, load(name.partition("-")[0]), (FOLDER / name).read_bytes(), expected
     codec, text = load("lstm"), PLAYS[:403]
     lanes, (frame,) = in_four_lanes(as_released, codec, text), codec.compress_messages([text])

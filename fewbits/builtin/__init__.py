@@ -8,7 +8,7 @@ from fewbits.errors import ModelError
 from fewbits.modelfile import ModelFile
 
 PREFIX = "builtin:"
-NAMES = ("text",)
+NAMES = "text", "lossless"
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import pkgutil
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,6 +30,7 @@ from fewbits.cli.streams import PIPE, Counted
 from fewbits.errors import FewbitsError
 from fewbits.formats import methods
 from fewbits.image.limits import DEFAULT_EFFORT, MAX_EFFORT
+from fewbits.lossless.limits import MAX_ERROR
 from fewbits.system.console import printable
 
 if TYPE_CHECKING:
@@ -58,8 +60,8 @@ def _rate(coded: Counted, summary: "Summary") -> str:
 
 def _method_flags(command: Command) -> Command:
     for flag, method in reversed(methods.FLAGS.items()):
-        help = f"{method.kind.name.capitalize()}: {method.help}."
-        command = click.option(f"--{flag.replace('_', '-')}", is_flag=True, help=help)(command)
+        help = f"{method.kind.data.capitalize()}: {method.help}."
+        command = click.option(methods.as_option(flag), is_flag=True, help=help)(command)
     return command
 
 
@@ -71,6 +73,14 @@ def _method_flags(command: Command) -> Command:
 @click.option("--embed-model", is_flag=True, help="Put the model in the file, so it stands alone.")
 @_method_flags
 @click.option(
+    "--max-error",
+    type=click.IntRange(0, MAX_ERROR),
+    help="Exact images: let no sample be off by more than this.",
+)
+@click.option(
+    "--keep-metadata", is_flag=True, default=None, help="With --max-error: keep EXIF and XMP."
+)
+@click.option(
     "--coder",
     type=click.Choice(methods.CODERS),
     help="Text: use the network alone, with this coder.",
@@ -78,10 +88,12 @@ def _method_flags(command: Command) -> Command:
 @click.option(
     "--effort",
     type=click.IntRange(0, MAX_EFFORT),
-    help=f"Image: encoder effort. [default: {DEFAULT_EFFORT}]",
+    help=f"Lossy images: encoder effort. [default: {DEFAULT_EFFORT}]",
 )
-@click.option("--size", callback=_byte_count, help="Image: reach this many bytes, as in 20k.")
-@click.option("--psnr", type=float, help="Image: reach this PSNR in dB.")
+@click.option(
+    "--size", callback=_byte_count, help="Lossy images: reach this many bytes, as in 20k."
+)
+@click.option("--psnr", type=float, help="Lossy images: reach this PSNR in dB.")
 def compress(
     model: str | None,
     force: bool,
@@ -91,19 +103,25 @@ def compress(
     effort: int | None,
     size: int | None,
     psnr: float | None,
+    max_error: int | None,
+    keep_metadata: bool | None,
     **flags: Any,
 ) -> None:
     """Compress each FILE to FILE.fewb, and keep it.
 
-    With no model, or a text model, any file is restored exactly. An image model is lossy: the
-    decoded picture is similar to the original but not the same, and has no EXIF data."""
+    With no model, or a text model, any file is restored exactly. --lossless and --max-error code
+    an image's samples. An image model is lossy: the decoded picture is similar to the original
+    but not the same, and has no EXIF data."""
     from fewbits.formats.coding import Options
 
     names, out, removes = route(flags, coded=False)
     kinds = [methods.FLAGS[flag].kind for flag in flags if flags[flag]]
+    kinds += [methods.LOSSLESS] * (max_error is not None)
     as_text = coder or FILTER in click.get_current_context().meta
     codec = load_model(model, methods.TEXT.name if as_text else kinds[0].name if kinds else "")
-    options = Options(flags, coder, embed_model, not quiet, effort, size, psnr)
+    options = Options(
+        flags, coder, embed_model, not quiet, effort, size, psnr, max_error, keep_metadata
+    )
     kind, outputs = codec.choose(options).kind, Outputs(force, names, model)
     if kind.binary and (as_text or (out and len(names) > 1)):
         raise FewbitsError("an image model can be no filter, and join no files; give a text model")
@@ -121,12 +139,13 @@ def compress(
     streams.for_each(names, work)
 
 
-def _plain_name(name: str, kind: methods.Kind) -> str:
+def _plain_name(name: str, kind: methods.Kind, source: Counted) -> str:
     if name == PIPE:
         return PIPE
     if Path(name).suffix != SUFFIX:
         raise FewbitsError(f"the name does not end in {SUFFIX}; name the output with -o")
-    return name.removesuffix(SUFFIX) + kind.suffix
+    ending = kind.suffix and pkgutil.resolve_name(kind.suffix)(source.peek(2)[:2])
+    return name.removesuffix(SUFFIX) + ending
 
 
 @click.command()
@@ -137,7 +156,8 @@ def _plain_name(name: str, kind: methods.Kind) -> str:
 def decompress(model: str | None, force: bool, quiet: bool, **given: object) -> None:
     """Restore each NAME.fewb to NAME, or an image to NAME.decoded.png.
 
-    For an image, the extension given to -o chooses the format."""
+    An exact image that PNG cannot hold gets another extension. For any image, the extension given
+    to -o chooses the format."""
     from fewbits.formats.codec import decode_joined
     from fewbits.formats.header import Header
 
@@ -147,7 +167,7 @@ def decompress(model: str | None, force: bool, quiet: bool, **given: object) -> 
     def work(name: str, source: Counted) -> None:
         header, finder = Header.read(source), functools.partial(find, name)
         kind = header.method.kind
-        target = out or _plain_name(name, kind)
+        target = out or _plain_name(name, kind, source)
         with (
             outputs.open(target, source.descriptor(), binary=kind.binary) as sink,
             streams.progress_bar(None, quiet or target == PIPE) as progress,

@@ -39,7 +39,7 @@ def _data_files(kind: str, roots: Iterable[Path]) -> list[Path]:
     "--from",
     "start",
     metavar="MODEL|builtin|scratch",
-    help="Text: what to start from. [default: builtin, unless --set changes the model]",
+    help="Text and lossless: the start. [default: builtin, unless --set changes the model]",
 )
 @force_option
 def train(

@@ -17,7 +17,8 @@ scheduler_option = click.option(
 @click.command()
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.option("--text", type=_DATA, help="Your text: a file or a folder.")
-@click.option("--photos", type=_DATA, help="Your images: a folder.")
+@click.option("--photos", type=_DATA, help="Your images, to code with loss: a folder.")
+@click.option("--lossless", type=_DATA, help="Your images, to keep exactly: a folder.")
 def init(folder: Path, **data: Path | None) -> None:
     """Make FOLDER a ready project: pipeline, code, data, git and DVC.
 

@@ -8,7 +8,7 @@ from fewbits.errors import FewbitsError, ModelError
 from fewbits.formats import methods, store
 from fewbits.formats.coding import Job, Options, Summary, coding_of
 from fewbits.formats.header import Header
-from fewbits.formats.methods import METHODS, Method
+from fewbits.formats.methods import METHODS, Method, as_option
 from fewbits.modelfile import ModelFile
 from fewbits.system.parallel import Progress, quietly
 from fewbits.system.transfer import Sink, Source
@@ -52,7 +52,7 @@ class Codec:
     def choose(self, options: Options) -> Method:
         """The method that these options ask for, if this model can follow them all."""
         flags = {flag: _look_up(methods.FLAGS, flag, "flag") for flag in options.flags}
-        asked = {f"--{f.replace('_', '-')}": each for f, each in flags.items() if options.flags[f]}
+        asked = {as_option(f): each for f, each in flags.items() if options.flags[f]}
         if options.coder is not None:
             asked.pop("--fast", None)  # In 0.1.0 it only stood for a coder.
             asked["--coder"] = _look_up(methods.CODERS, options.coder, "coder")
@@ -64,10 +64,10 @@ class Codec:
             raise ModelError("the model lacks a part that the default method needs; train it again")
         for other in METHODS:
             given = (name for name in other.takes if getattr(options, name) is not None)
-            asked |= {f"--{name}": other for name in given if name not in method.takes}
+            asked |= {as_option(name): other for name in given if name not in method.takes}
         for option, other in asked.items():
             if other.kind.name != self.model.kind:
-                raise FewbitsError(f"{option} needs a model for {other.kind.name}; leave it out")
+                raise FewbitsError(f"{option} needs a model for {other.kind.data}; leave it out")
             if other != method:
                 raise FewbitsError(f"the method {method.name} takes no {option}; leave it out")
         self._require(method)
@@ -131,10 +131,11 @@ class Codec:
         self.encode(io.BytesIO(data), out := io.BytesIO(), options)
         return out.getvalue()
 
-    def decompress(self, data: bytes, format: str = "png") -> bytes:
-        """The original bytes, or a picture as an image file: png, tiff, webp, jpg or bmp."""
+    def decompress(self, data: bytes, format: str = "") -> bytes:
+        """The original bytes, or a picture as an image file: png, tiff, webp, jpg or bmp. With
+        no format it is a PNG, unless an exact image needs another."""
         source, out = io.BytesIO(data), io.BytesIO()
-        decode_joined(lambda _: self, Header.read(source), source, out, f"_.{format}")
+        decode_joined(lambda _: self, Header.read(source), source, out, format and f"_.{format}")
         return out.getvalue()
 
 

@@ -24,6 +24,8 @@ class Options:
     effort: int | None = None
     size: int | None = None
     psnr: float | None = None
+    max_error: int | None = None
+    keep_metadata: bool | None = None
 
 
 class Job(NamedTuple):

@@ -1,5 +1,7 @@
 """The pieces that the header and every body are built from. See docs/format.md."""
 
+import zlib
+
 from fewbits.errors import FormatError
 from fewbits.system.transfer import Source, read_up_to
 
@@ -34,6 +36,20 @@ def read_exactly(source: Source, size: int) -> bytes:
     if len(data) < size:
         raise FormatError("the data is cut short; copy it again, or restore it from a backup")
     return data
+
+
+def inflate(data: bytes, limit: int) -> bytes:
+    try:
+        raw = zlib.decompressobj(wbits=-15).decompress(data, limit + 1)
+    except zlib.error:
+        raise FormatError.damaged("its stored samples do not inflate") from None
+    if len(raw) > limit:
+        raise FormatError.damaged("its stored samples are past their limit")
+    return raw
+
+
+def deflate(data: bytes) -> bytes:
+    return data and zlib.compress(data, 9, wbits=-15)
 
 
 def pack_checksum(checksum: int) -> bytes:

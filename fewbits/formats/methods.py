@@ -15,11 +15,12 @@ class Kind:
     """What a model codes, and how a file's body is laid out."""
 
     name: str  # as a model states it
+    data: str  # as a message does
     codec: str  # the subclass of Codec that `fewbits.load` returns
     describe: str  # a function that gives `info` the facts of a body, with no model
     compare: str  # the Comparison for `bench`
     is_data: str  # a function that says whether a file in a folder is such data
-    suffix: str = ""  # for a decoded file's name
+    suffix: str = ""  # a function that ends a decoded file's name, given the body's first bytes
     binary: bool = False  # whether decoded data is never fit for a terminal
 
 
@@ -44,6 +45,7 @@ CODER = "coder"  # --coder with the method's name
 
 TEXT = Kind(
     "text",
+    "text",
     "fewbits.text.codec.api:TextCodec",
     "fewbits.text.codec.blocks:describe",
     "fewbits.bench.text:compare",
@@ -51,13 +53,25 @@ TEXT = Kind(
 )
 IMAGE = Kind(
     "image",
+    "lossy images",
     "fewbits.image.codec.api:ImageCodec",
     "fewbits.image.codec.description:describe",
     "fewbits.bench.image:compare",
     "fewbits.data.image_files:is_image_file",
-    suffix=".decoded.png",
+    suffix="fewbits.image.codec.description:suffix",
     binary=True,
 )
+LOSSLESS = Kind(
+    "lossless",
+    "exact images",
+    "fewbits.lossless.codec.api:LosslessCodec",
+    "fewbits.lossless.codec.description:describe",
+    "fewbits.bench.lossless:compare",
+    IMAGE.is_data,
+    suffix="fewbits.lossless.codec.description:suffix",
+    binary=True,
+)
+ORIGINAL = replace(LOSSLESS, describe="fewbits.lossless.codec.original:describe")
 SEGMENTED_TEXT = replace(TEXT, describe="fewbits.text.codec.segments:describe")
 NETWORK, OLD_MIXER, PRIOR = "embedding", "mixer.final", "coder.cdf"
 
@@ -96,7 +110,22 @@ METHODS = (
         lossy=True,
     ),
     Method(17, "pixels", IMAGE, "fewbits.image.codec.stored:STORED"),
+    Method(
+        18,
+        "lossless",
+        LOSSLESS,
+        "fewbits.lossless.codec.files:LOSSLESS",
+        needs=("green.0",),
+        chosen_by=(DEFAULT, "lossless"),
+        help="keep an image's every sample, and its metadata",
+        takes=("max_error", "keep_metadata"),
+    ),
+    Method(19, "original", ORIGINAL, "fewbits.lossless.codec.files:ORIGINAL"),
 )
+
+
+def as_option(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def _index(pairs: Iterable[tuple[Key, Method]]) -> dict[Key, Method]:

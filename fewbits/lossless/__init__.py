@@ -1,0 +1,1 @@
+"""Exact images: an autoregressive model of the samples, feeding a range coder."""

@@ -1,0 +1,148 @@
+"""A small network for each channel, which goes on learning from the image as it is coded."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fewbits.kernels.curves import rough_inverse_root, settled
+from fewbits.kernels.dense import aligned, aligned_zeros
+from fewbits.kernels.jit import inline, routine
+from fewbits.kernels.product import ROWS, Part, multiply
+from fewbits.kernels.vector import WIDTH, larger, load, smaller, spread, store
+from fewbits.lossless.engine.front import LANES
+from fewbits.lossless.engine.work import INPUTS, OUTPUTS
+
+_BATCH = 64  # samples. Small ones follow the changes within an image.
+_LASTING, _FIRST, _HALF_LIFE = 3e-4, 1.2e-3, 800  # the rate of learning
+_WARM_UP, _MEMORY, _LEAST_SQUARE = 4, 0.01, 1e-3
+_WEIGHT_STEP, _GRADIENT_STEP = 2.0**-20, 2.0**-12
+_TURN_EVERY = 32  # updates
+_FILLED, _UPDATES = range(2)
+Matrices = Sequence[np.ndarray]  # float32 [inputs, outputs], for each layer of one network
+
+
+class Networks(NamedTuple):
+    starts: np.ndarray  # int64 [layers + 2]: where the inputs and each layer's outputs lie in a row
+    firsts: np.ndarray  # int64 [layers + 1]: where each layer's weights begin
+    row: int
+    weights: np.ndarray  # float32 [channels, each layer's inputs × outputs]
+    turned: np.ndarray  # the same, transposed, as they were a few updates ago
+    squares: np.ndarray  # the gradients' mean squares, laid out as the weights
+    gradients: np.ndarray  # float32 [one channel's weights]
+    values: np.ndarray  # float32 [channels, a row for each sample of a batch]
+    slopes: np.ndarray  # the same
+    counts: np.ndarray  # int64 [channels, 2]
+
+
+def start(networks: Sequence[Matrices]) -> Networks:
+    starts = np.cumsum([0, INPUTS, *(matrix.shape[1] for matrix in networks[0])])
+    weights = aligned(np.array([np.concatenate([m.ravel() for m in each]) for each in networks]))
+    row = int(starts[-1]) | WIDTH  # An odd number of cache lines uses all of the cache.
+
+    def zeros(size: int) -> np.ndarray:
+        return aligned_zeros(len(networks) * size, np.float32).reshape(-1, size)
+
+    size, batch = weights.shape[1], (_BATCH + LANES + ROWS) * row
+    return Networks(
+        starts,
+        np.cumsum([0, *(matrix.size for matrix in networks[0])]),
+        row,
+        weights,
+        zeros(size),
+        zeros(size),
+        aligned_zeros(size, np.float32),
+        zeros(batch),
+        zeros(batch),
+        np.zeros((len(networks), 2), np.int64),
+    )
+
+
+@inline
+def _to_rows(
+    vectors: np.ndarray, lanes: np.ndarray, rows: np.ndarray, at: int, row: int, count: int
+) -> None:
+    for lane in lanes:
+        for i in range(count):
+            rows[np.uint64(at + i)] = vectors[np.uint64(i * LANES) + lane]
+        at += row
+
+
+@routine
+def predict(networks: Networks, channel: int, work: np.void, lanes: np.ndarray) -> None:
+    starts, values, row = networks.starts, networks.values[channel], networks.row
+    layers, first = len(starts) - 2, networks.counts[channel, _FILLED] * row
+    _to_rows(work["inputs"], lanes, values, first, row, INPUTS)
+    for layer in range(layers):
+        inputs, outputs = starts[layer + 1] - starts[layer], starts[layer + 2] - starts[layer + 1]
+        below, out = Part(values, first + starts[layer], row, 1), first + starts[layer + 1]
+        weights = Part(networks.weights[channel], networks.firsts[layer], outputs, 1)
+        multiply(below, weights, Part(values, out, row, 1), len(lanes), inputs, outputs)
+        for number in range(len(lanes) * (layer + 1 < layers)):
+            for at in range(out + number * row, out + number * row + outputs, WIDTH):
+                store(values, at, larger(load(values, at), spread(0)))
+    for number, lane in enumerate(lanes):
+        for i in range(OUTPUTS):
+            found = values[np.uint64(first + number * row + starts[layers] + i)]
+            work["outputs"][np.uint64(i * LANES) + lane] = found
+
+
+@routine
+def learn(networks: Networks, channel: int, work: np.void, lanes: np.ndarray) -> None:
+    """Keeps the slopes, and takes a step when it has a batch."""
+    counts, row = networks.counts[channel], networks.row
+    at = counts[_FILLED] * row + networks.starts[-2]
+    _to_rows(work["slopes"], lanes, networks.slopes[channel], at, row, OUTPUTS)
+    counts[_FILLED] += len(lanes)
+    if counts[_FILLED] >= _BATCH:
+        _find_gradients(networks, channel, counts[_FILLED])
+        counts[_FILLED], counts[_UPDATES] = 0, counts[_UPDATES] + 1
+        _ascend(networks, channel, counts[_UPDATES])
+
+
+@inline
+def _find_gradients(networks: Networks, channel: int, count: int) -> None:
+    starts, values, slopes = networks.starts, networks.values[channel], networks.slopes[channel]
+    weights, turned, row = networks.weights[channel], networks.turned[channel], networks.row
+    for layer in range(len(starts) - 3, -1, -1):
+        begin, first = starts[layer], networks.firsts[layer]
+        inputs, outputs = starts[layer + 1] - begin, starts[layer + 2] - starts[layer + 1]
+        above, gradients = (
+            Part(slopes, begin + inputs, row, 1),
+            Part(networks.gradients, first, outputs, 1),
+        )
+        multiply(Part(values, begin, 1, row), above, gradients, inputs, count, outputs)
+        if layer == 0:
+            return
+        for i in range(inputs * (networks.counts[channel, _UPDATES] % _TURN_EVERY == 0)):
+            for o in range(outputs):
+                weight = weights[np.uint64(first + i * outputs + o)]
+                turned[np.uint64(first + o * inputs + i)] = weight
+        multiply(
+            above,
+            Part(turned, first, inputs, 1),
+            Part(slopes, begin, row, 1),
+            count,
+            outputs,
+            inputs,
+        )
+        for number in range(count):
+            for at in range(number * row + begin, number * row + begin + inputs, WIDTH):
+                passed = smaller(load(values, at) * spread(2.0**64), spread(1))
+                store(slopes, at, load(slopes, at) * passed)
+
+
+@inline
+def _ascend(networks: Networks, channel: int, updates: int) -> None:
+    """RMSProp. Momentum would only make it slower to follow the image."""
+    weights, squares = networks.weights[channel], networks.squares[channel]
+    count, one = spread(updates), spread(1)
+    falling = spread(_FIRST) * (spread(_HALF_LIFE) / (spread(_HALF_LIFE) + count))
+    rate = (spread(_LASTING) + falling) * smaller(count / spread(_WARM_UP), one)
+    memory = larger(one / count, spread(_MEMORY))
+    for at in range(0, len(weights), WIDTH):
+        gradient, square = settled(load(networks.gradients, at), _GRADIENT_STEP), load(squares, at)
+        square = square + (gradient * gradient + spread(_LEAST_SQUARE) - square) * memory
+        store(squares, at, square)
+        step = gradient * rate * rough_inverse_root(square)
+        store(weights, at, settled(load(weights, at) + step, _WEIGHT_STEP))
