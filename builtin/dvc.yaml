@@ -24,3 +24,22 @@ stages:
       PYTHONPATH=.. python export_text.py out/text/network.safetensors out/text/tuning
       ../fewbits/builtin/text.safetensors
     deps: [out/text/network.safetensors, out/text/tuning]
+
+  gather_lossless:
+    cmd: python gather_lossless.py ${sources} out/lossless/corpus
+    outs: [out/lossless/corpus]
+
+  split_lossless:
+    cmd: PYTHONPATH=.. python -m stages.split_lossless -- out/lossless/split
+    deps: [out/lossless/corpus]
+    params: [run.split_seed, lossless.split]
+    outs: [out/lossless/split]
+
+  train_lossless:
+    cmd: >-
+      PYTHONPATH=.. python -m stages.train_lossless out/lossless/split
+      -- out/lossless/model.safetensors out/lossless/training.json
+      && cp out/lossless/model.safetensors ../fewbits/builtin/lossless.safetensors
+    deps: [out/lossless/split]
+    params: [run.seed, lossless.max_errors, lossless.model, lossless.train]
+    outs: [out/lossless/model.safetensors, out/lossless/training.json]

@@ -1,20 +1,17 @@
 """Makes the text corpus, and the held-out files on which the mixing engine is tuned."""
 
 import gettext
-import hashlib
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from corpus import logs
-from corpus.sources import OPEN, SOURCES, Source
+from corpus.sources import OPEN, SOURCES, Source, digest, files
 
 _HELD_OUT = 6  # one file in this many, by its name
 _PIECE = 1 << 15  # A source of one or two files is held out in pieces.
 _LOGS, _LOG_BYTES = 400, 12_000
-_BARRED = re.compile("testdata|shakespeare", re.IGNORECASE)  # They hold benchmarks' texts.
 _WHOLE = {  # kinds and lengths that the sources lack
     "long.xml": ("khronos-api", "gl.xml"),
     "long.table": ("python3-astropy", "eopc04_IAU2000.62-now"),
@@ -26,26 +23,16 @@ _WHOLE = {  # kinds and lengths that the sources lack
 }
 
 
-def _digest(name: str) -> int:
-    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])
-
-
-def _files(data: Path, package: str, pattern: str) -> list[Path]:
-    found = (path for path in data.glob(f"{package}/**/{pattern}") if not path.is_symlink())
-    usable = (path for path in found if path.is_file() and not _BARRED.search(str(path)))
-    return sorted(usable, key=lambda path: (_digest(f"{path.name}/order"), path))
-
-
 def _pieces(data: Path, source: Source) -> Iterator[tuple[bool, bytes]]:
     """Each with whether it is held out. Licences and menus are kept only a few times."""
-    files, seen = _files(data, source.package, source.pattern), Counter[bytes]()
-    for path in files:
+    paths, seen = files(data, source.package, source.pattern), Counter[bytes]()
+    for path in paths:
         lines = source.read(path)[: source.longest].splitlines(keepends=True)
         text = b"".join(line for line in lines if len(line) < 40 or seen[line] < 5)
         seen.update(set(lines))
-        step = _PIECE if len(files) < 3 else source.longest
+        step = _PIECE if len(paths) < 3 else source.longest
         for start in range(0, len(text), step):
-            yield _digest(f"{path.name}/{start}") % _HELD_OUT == 0, text[start : start + step]
+            yield digest(f"{path.name}/{start}") % _HELD_OUT == 0, text[start : start + step]
 
 
 def _texts(data: Path) -> dict[tuple[bool, str], bytearray]:
@@ -62,7 +49,7 @@ def _texts(data: Path) -> dict[tuple[bool, str], bytearray]:
 
 def _formats(data: Path) -> list[str]:
     """PostgreSQL's messages, in English."""
-    with _files(data, "postgresql-15", "de/LC_MESSAGES/postgres-15.mo")[0].open("rb") as file:
+    with files(data, "postgresql-15", "de/LC_MESSAGES/postgres-15.mo")[0].open("rb") as file:
         keys = vars(gettext.GNUTranslations(file))["_catalog"]
     return [key for key in keys if isinstance(key, str) and key and "\n" not in key]
 
@@ -73,9 +60,7 @@ def main(data: Path, corpus: Path, tuning: Path) -> None:
         service = logs.Service(f"train {number}", formats)
         lines = service.events() if number % 8 else service.requests(number % 16 == 0)
         texts[False, "logs"] += logs.take(lines, _LOG_BYTES)
-    outputs = {
-        tuning / name: _files(data, *place)[0].read_bytes() for name, place in _WHOLE.items()
-    }
+    outputs = {tuning / name: files(data, *place)[0].read_bytes() for name, place in _WHOLE.items()}
     outputs[tuning / "long.jsonl"] = logs.take(
         logs.Service("tune", formats).requests(True), 3 << 20
     )

@@ -20,3 +20,12 @@ text:
     weight_dropout: 0.0
   sample: {prime: "The ", temperature: 0.8, length: 200}
   test: {max_bytes: 2000000}
+
+lossless:
+  enabled: true
+  data: out/lossless/corpus
+  split: {validation: 0.1, test: 0, validation_files: validation/*, test_files: null, ood_files: null}
+  max_errors: [0, 1, 2, 4]
+  model: {layers: 3, hidden: 64}
+  train: {from: scratch, samples: 24000000, steps: 40000, batch: 2048, learning_rate: 0.004}
+  test: {one_stream: false, max_pixels: 30000000}

@@ -1,5 +1,7 @@
 """What the corpus is made of. docs/builtin.md has the licences."""
 
+import hashlib
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -7,6 +9,17 @@ from typing import NamedTuple
 from corpus.readers import messages, paragraphs, plain, prompts, resources, typed
 
 OPEN = "open-data"
+_BARRED = re.compile("testdata|shakespeare", re.IGNORECASE)  # They hold benchmarks' texts.
+
+
+def digest(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])
+
+
+def files(data: Path, package: str, pattern: str) -> list[Path]:
+    found = (path for path in data.glob(f"{package}/**/{pattern}") if not path.is_symlink())
+    usable = (path for path in found if path.is_file() and not _BARRED.search(str(path)))
+    return sorted(usable, key=lambda path: (digest(f"{path.name}/order"), path))
 
 
 class Source(NamedTuple):
