@@ -34,6 +34,17 @@ stages:
        fewbits/errors.py, fewbits/image/limits.py, fewbits/image/settings.py,
        fewbits/image/splitting.py, fewbits/pictures, fewbits/settings.py, fewbits/system]
 
+  split_lossless:
+    cmd: python -m stages.split_lossless -- out/lossless/split
+    deps:
+      ["${lossless.data}", data/SHA256SUMS, stages/common.py, stages/split_lossless.py,
+       fewbits/data, fewbits/errors.py, fewbits/formats/fields.py, fewbits/lossless/limits.py,
+       fewbits/lossless/settings.py, fewbits/lossless/splitting.py, fewbits/pictures,
+       fewbits/rasters, fewbits/settings.py, fewbits/system]
+    params:
+      [run.split_seed, lossless.enabled, lossless.data, lossless.split, lossless.test.max_pixels]
+    outs: [out/lossless/split]
+
   train_text:
     cmd: >-
       sh stages/if-on.sh text
@@ -107,7 +118,8 @@ stages:
        fewbits/formats, fewbits/image/codec, fewbits/image/exact, fewbits/image/export.py,
        fewbits/image/limits.py, fewbits/image/losses.py, fewbits/image/networks,
        fewbits/image/settings.py, fewbits/kernels, fewbits/modelfile.py, fewbits/pictures,
-       fewbits/settings.py, fewbits/system, fewbits/training/history.py, fewbits/units.py,
+       fewbits/rasters, fewbits/settings.py, fewbits/system, fewbits/training/history.py,
+       fewbits/units.py,
        fewbits/weights.py]
     outs: [out/image-code.txt]
 
@@ -161,6 +173,7 @@ stages:
     deps:
       ["out/${branch}/split", stages/baselines_images.py, stages/common.py, fewbits/data/parts.py,
        fewbits/errors.py, fewbits/evaluation/curves.py, fewbits/evaluation/image_baselines.py,
+       fewbits/evaluation/mosaics.py,
        fewbits/evaluation/quality.py, fewbits/evaluation/results.py, fewbits/image/limits.py,
        fewbits/image/losses.py, fewbits/image/settings.py, fewbits/pictures/distortion.py,
        fewbits/settings.py, fewbits/system, fewbits/training/history.py]
@@ -177,11 +190,51 @@ stages:
   test_photos: {<<: [*photos, *test_images]}
   baselines_photos: {<<: *baselines_images, vars: [branch: photos]}
 
+  train_lossless: # It learns from what the engine sees, so the engine is part of its code.
+    cmd: >-
+      sh stages/if-on.sh lossless
+      python -m stages.train_lossless out/lossless/split
+      -- out/lossless/model.safetensors out/lossless/training.json
+    deps:
+      [out/lossless/split, stages/common.py, stages/train_lossless.py, fewbits/builtin,
+       fewbits/coding, fewbits/data/parts.py, fewbits/errors.py, fewbits/formats/fields.py,
+       fewbits/kernels, fewbits/lossless, fewbits/modelfile.py, fewbits/settings.py,
+       fewbits/system, fewbits/training, fewbits/units.py]
+    params: [run, lossless.max_errors, lossless.model, lossless.train]
+    outs: [out/lossless/model.safetensors, out/lossless/training.json]
+
+  test_lossless:
+    cmd: >-
+      sh stages/if-on.sh lossless
+      python -m stages.test_lossless out/lossless/split out/lossless/model.safetensors
+      out/lossless/training.json -- out/results/lossless/model.json
+    deps:
+      [out/lossless/split, out/lossless/model.safetensors, out/lossless/training.json,
+       stages/common.py, stages/test_lossless.py, fewbits/builtin, fewbits/coding,
+       fewbits/data/parts.py, fewbits/errors.py, fewbits/evaluation, fewbits/formats,
+       fewbits/kernels, fewbits/lossless, fewbits/modelfile.py, fewbits/pictures, fewbits/rasters,
+       fewbits/settings.py, fewbits/system, fewbits/training/history.py, fewbits/units.py]
+    params: [lossless.max_errors, lossless.test]
+    outs: [out/results/lossless/model.json]
+
+  baselines_lossless:
+    cmd: >-
+      sh stages/if-on.sh lossless
+      python -m stages.baselines_lossless out/lossless/split -- out/results/lossless/baselines.json
+    deps:
+      [out/lossless/split, stages/baselines_lossless.py, stages/common.py, fewbits/data/parts.py,
+       fewbits/errors.py, fewbits/evaluation, fewbits/lossless/limits.py,
+       fewbits/lossless/settings.py, fewbits/settings.py, fewbits/system,
+       fewbits/training/history.py]
+    params: [lossless.max_errors, lossless.test]
+    outs: [out/results/lossless/baselines.json]
+
   tidy:
     cmd: python -m stages.tidy -- out/results/cells.txt metrics/noise.json
     deps:
       [stages/common.py, stages/tidy.py, fewbits/errors.py, fewbits/image/limits.py,
-       fewbits/image/settings.py, fewbits/params.py, fewbits/settings.py, fewbits/system,
+       fewbits/image/settings.py, fewbits/lossless/limits.py, fewbits/lossless/settings.py,
+       fewbits/params.py, fewbits/settings.py, fewbits/system,
        fewbits/text/limits.py, fewbits/text/settings.py]
     params: [digits.betas, digits.z_channels, photos.betas, photos.z_channels]
     outs:
@@ -194,7 +247,8 @@ stages:
       [out/results, metrics/noise.json, stages/common.py, stages/report.py, fewbits/data/parts.py,
        fewbits/errors.py, fewbits/evaluation/course.py, fewbits/evaluation/curves.py,
        fewbits/evaluation/noise.py, fewbits/evaluation/results.py, fewbits/image/limits.py,
-       fewbits/image/settings.py, fewbits/params.py, fewbits/report, fewbits/settings.py,
+       fewbits/image/settings.py, fewbits/lossless/limits.py, fewbits/lossless/settings.py,
+       fewbits/params.py, fewbits/report, fewbits/settings.py,
        fewbits/system, fewbits/text/limits.py, fewbits/text/settings.py,
        fewbits/training/history.py]
     params:
@@ -207,5 +261,6 @@ stages:
     plots:
       - metrics/text.csv: {cache: false, template: plots/text.json, x: bits_per_byte, y: method}
       - metrics/images.csv: {cache: false, template: plots/curves.json, x: bpp, y: psnr}
+      - metrics/lossless.csv: {cache: false, template: plots/lossless.json, x: bpp, y: method}
       - metrics/training.csv: {cache: false, template: plots/training.json, x: step, y: validation}
       - metrics/curves.png: {cache: false}

@@ -96,6 +96,29 @@ photos:
     one_stream: false
     max_pixels: 16000000
 
+lossless:
+  enabled: true
+  data: data/lossless # images of up to 16 bits, or IDX, .npy or .npz arrays
+  split:
+    validation: 0.1
+    test: 0.3
+    validation_files: null
+    test_files: null
+    ood_files: null
+  max_errors: [0, 2] # each is trained for, and tested
+  model:
+    layers: 3
+    hidden: 64
+  train:
+    from: builtin # which brings its own architecture in place of `model`; or scratch
+    samples: 1500000 # that it draws from the images, at 180 bytes of memory each
+    steps: 320
+    batch: 2048 # samples of each channel
+    learning_rate: 0.001
+  test:
+    one_stream: false # code images of one size as one file, and not image by image
+    max_pixels: 16000000
+
 report:
   show_own_data: false # put excerpts, samples and pictures of your data into the report
 

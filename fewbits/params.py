@@ -8,6 +8,7 @@ from pydantic import Field
 
 from fewbits import settings
 from fewbits.image.settings import Images
+from fewbits.lossless.settings import Lossless
 from fewbits.settings import Branch, Real, Run, Section
 from fewbits.text.settings import Text
 
@@ -25,6 +26,7 @@ class Params(Section):
     text: Text
     digits: Images
     photos: Images
+    lossless: Lossless
     report: Report
     review: Review
 
@@ -34,7 +36,7 @@ class Params(Section):
 
     @property
     def branches(self) -> dict[str, Branch]:
-        return {"text": self.text, **self.images}
+        return {"text": self.text, **self.images, "lossless": self.lossless}
 
 
 def load(path: Path = settings.FILE, overrides: Iterable[str] = ()) -> Params:

@@ -11,9 +11,9 @@ import pytest
 import zstandard
 
 from fewbits import FewbitsError, params
+from fewbits.data import image_splitting as images_module
 from fewbits.data.image_files import read_images
 from fewbits.data.parts import PARTS
-from fewbits.image import splitting as images_module
 from fewbits.image.splitting import split as split_images
 from fewbits.settings import Split
 from fewbits.text.splitting import split as split_text

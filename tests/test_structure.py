@@ -15,17 +15,21 @@ STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 FILES = [p.relative_to(ROOT) for top in ("fewbits", "stages") for p in (ROOT / top).rglob("*.py")]
 HASHED = {stage["outs"][0]: name for name, stage in STAGES.items() if name.endswith("_code")}
 KERNELS = [path for path in FILES if path_of("fewbits.kernels.jit") in imported_by(path)]
-# A module may import from its own place, and from the layers before its own. * is text or image.
+# A module may import from its own place, and from the layers before its own. * is one of HALVES.
+HALVES = "text", "image", "lossless"
 LAYERS = [
     "errors version project_files */limits units */sampling */grams */__init__",
     "system",
     "modelfile settings pictures */losses",
     "weights builtin",
     "kernels formats data training */settings */networks",
-    "coding params */splitting */training",
-    "*/exact",
+    "coding params rasters",
+    "*/exact */splitting",
     "*/engine */rounding",
+    "*/floating */model",
     "*/codec",
+    "*/notes",
+    "*/training",
     "api evaluation retired */export",
     "report recipes",
     "bench experiments",
@@ -36,7 +40,7 @@ LAYERS = [
 
 def place(path):
     parts = path.with_suffix("").parts[path.parts[0] == "fewbits" :]
-    half = parts[0] if parts[0] in ("text", "image") else ""
+    half = parts[0] if parts[0] in HALVES else ""
     name = f"*/{parts[1]}" if half else parts[0]
     return next(n for n, layer in enumerate(LAYERS) if name in layer.split()), name, half
 
@@ -53,7 +57,7 @@ def test_imports_point_one_way():
         for other in imported_by(path):
             (layer, _, half), (their_layer, _, their_half) = place(path), place(other)
             assert their_layer < layer or place(other) == place(path), f"{path} imports {other}"
-            assert {half, their_half} != {"text", "image"}, f"{path} imports {other}"
+            assert len({half, their_half} - {""}) < 2, f"{path} imports {other}"
     graphlib.TopologicalSorter({path: imported_by(path) for path in FILES}).prepare()  # no cycle
 
 
@@ -73,9 +77,10 @@ def test_a_stage_depends_on_the_code_that_it_imports(name):
     assert code_of(name) >= stage_closure(re.search(r"python -m (\S+)", STAGES[name]["cmd"])[1])
 
 
-@pytest.mark.parametrize("name", [name for name in STAGES if name.startswith("train")])
+@pytest.mark.parametrize("name", [name for name in STAGES if re.match("train_(?!lossless)", name)])
 def test_editing_other_code_retrains_nothing(name):
-    """Its other input is the split, which gives the same bytes again."""
+    """Its other input is the split, which gives the same bytes again. The lossless networks learn
+    from what their engine sees, and so depend on it."""
     places, half = set(map(place, code_of(name))), "text" if "text" in name else "image"
     others = "kernels coding formats cli evaluation report pictures params */exact */codec */export"
     assert not {name for _, name, _ in places} & set(others.split())

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from fewbits.bench.outcome import Outcome, files_in
-from fewbits.data.image_files import is_image_file, read_each
-from fewbits.errors import FewbitsError
+from fewbits.bench.outcome import Outcome, images_in
+from fewbits.data.image_files import read_images
 from fewbits.evaluation import curves, image_baselines, quality
 from fewbits.evaluation.images import as_lossy
 from fewbits.evaluation.results import Trial
@@ -16,20 +15,11 @@ from fewbits.modelfile import ModelFile
 from fewbits.report import tables
 from fewbits.report.rows import measure_of, trial_row
 
-_MAX_PIXELS = 100_000_000
 _LEVELS = -1024, -512, 0, 512, 1024
 
 
 def compare(model: ModelFile, paths: Sequence[Path], training: Path | None) -> Outcome:
-    if training:
-        raise FewbitsError("--train is for text models; leave it out")
-    loss, files, pixels = model.config.get("loss", DEFAULT_LOSS), [], 0
-    for _, stack in read_each(list(filter(is_image_file, files_in(paths))), "Reading"):
-        files.append(stack)
-        if (pixels := pixels + stack[..., 0].size) > _MAX_PIXELS:
-            raise FewbitsError(f"bench takes up to {_MAX_PIXELS:,} pixels; give fewer images")
-    if not files:
-        raise FewbitsError("there are no images to compare on; check the paths")
+    loss, files = model.config.get("loss", DEFAULT_LOSS), images_in(paths, training, read_images)
     quality.round_trip(as_lossy(model), files[0][:1, :16, :16])  # Loading is not timed.
     ours = [
         Trial(

@@ -2,8 +2,9 @@
 
 import struct
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -15,9 +16,10 @@ from fewbits.pictures import reading
 from fewbits.system.parallel import ordered_map
 
 _PICTURES = {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif"}
-_PICTURES |= {".jp2", ".ppm", ".pgm", ".pbm", ".heic", ".heif"}
+_PICTURES |= {".jp2", ".ppm", ".pgm", ".pbm", ".pnm", ".heic", ".heif"}
 _IDX = struct.Struct(">4I")  # a type, then the number of images, their height and their width
 _IDX_IMAGES = 0x0803
+Found = TypeVar("Found", bound=Sized)
 
 
 def is_image_file(path: Path) -> bool:
@@ -25,12 +27,14 @@ def is_image_file(path: Path) -> bool:
     return name.endswith((*_PICTURES, ".npy", ".npz", "idx3-ubyte", ".idx"))
 
 
-def read_each(paths: Sequence[Path], label: str) -> Iterator[tuple[Path, np.ndarray]]:
+def read_each(
+    paths: Sequence[Path], label: str, read: Callable[[Path], Found]
+) -> Iterator[tuple[Path, Found]]:
     """The files that can be read, with their images. Other pictures are named and counted."""
 
-    def attempt(path: Path) -> np.ndarray | FewbitsError:
+    def attempt(path: Path) -> Found | FewbitsError:
         try:
-            return read_images(path)
+            return read(path)
         except FewbitsError as error:
             if plain_name(path).suffix.lower() not in _PICTURES:  # It may hold most of the set.
                 raise
@@ -48,20 +52,32 @@ def read_each(paths: Sequence[Path], label: str) -> Iterator[tuple[Path, np.ndar
 
 def read_images(path: Path) -> np.ndarray:
     """As uint8 [images, height, width, 1 or 3]."""
+    return read_file(path, lambda data: reading.read(data).pixels[None], _as_images)
+
+
+def read_file(
+    path: Path, picture: Callable[[bytes], Found], array: Callable[[np.ndarray], Found]
+) -> Found:
+    """What these functions make of it."""
     if not is_packed(path):
-        return _read_plain(path, path)
+        return _read_plain(path, path, picture, array)
     with tempfile.NamedTemporaryFile() as plain:
         copy_plain(path, 0, plain)
         plain.flush()
-        return _read_plain(Path(plain.name), path)
+        return _read_plain(Path(plain.name), path, picture, array)
 
 
-def _read_plain(path: Path, origin: Path) -> np.ndarray:
+def _read_plain(
+    path: Path,
+    origin: Path,
+    picture: Callable[[bytes], Found],
+    array: Callable[[np.ndarray], Found],
+) -> Found:
     suffix = plain_name(origin).suffix.lower()
     try:
         if suffix in _PICTURES:
-            return reading.read(path.read_bytes()).pixels[None]
-        return _as_images(_read_array(path, suffix))
+            return picture(path.read_bytes())
+        return array(_read_array(path, suffix))
     except FewbitsError as error:
         raise FewbitsError(f"{origin}: {error}") from None
     except OSError as error:

@@ -1,7 +1,6 @@
 """A data set after its split: a file for each part, and split.json to describe them."""
 
 import json
-import math
 import struct
 import sys
 from dataclasses import asdict, dataclass
@@ -10,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 TRAIN, VALIDATION, TEST = PARTS = "train", "validation", "test"
-_IMAGE = struct.Struct("<3I")  # a stored image's height, width and channels; its pixels follow
+_IMAGE = struct.Struct("<2I2H")  # a stored image's height, width, channels and type; then pixels
+_TYPES = [np.dtype(name) for name in ("u1", "<u2", "<i2")]
 _RUNS = 8
 
 
@@ -37,12 +37,12 @@ class Parts:
         return read_spread(self.path(name), limit)
 
     def images(self, name: str) -> list[np.ndarray]:
-        """Each as uint8 [height, width, 1 or 3]."""
+        """Each as [height, width, channels]."""
         data, at, images = np.fromfile(self.path(name), np.uint8), 0, []
         while at < len(data):
-            shape, at = _IMAGE.unpack_from(data.data, at), at + _IMAGE.size
-            images.append(data[at : at + math.prod(shape)].reshape(shape))
-            at += math.prod(shape)
+            *shape, kind = _IMAGE.unpack_from(data.data, at)
+            images.append(np.ndarray(shape, _TYPES[kind], data, at + _IMAGE.size))
+            at += _IMAGE.size + images[-1].nbytes
         return images
 
     def save(self) -> "Parts":
@@ -57,7 +57,12 @@ class Parts:
 
 
 def pack_image(image: np.ndarray) -> bytes:
-    return _IMAGE.pack(*image.shape) + image.tobytes()
+    return _IMAGE.pack(*image.shape, _TYPES.index(image.dtype)) + image.tobytes()
+
+
+def random_window(image: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
+    top, left = (rng.integers(n - side) if n > side else 0 for n in image.shape[:2])
+    return image[top : top + side, left : left + side]
 
 
 def read_spread(path: Path, limit: int) -> bytes:

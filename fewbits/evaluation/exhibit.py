@@ -5,7 +5,8 @@ import base64
 import numpy as np
 
 from fewbits.evaluation import image_baselines, latents
-from fewbits.evaluation.image_baselines import FORMATS, to_mosaic
+from fewbits.evaluation.image_baselines import FORMATS
+from fewbits.evaluation.mosaics import to_mosaic
 from fewbits.evaluation.quality import Trip
 from fewbits.evaluation.results import Crop, Exhibit
 from fewbits.image.codec.tiles import TiledVAE

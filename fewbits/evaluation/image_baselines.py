@@ -4,7 +4,6 @@ import bisect
 import functools
 import io
 import itertools
-import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from PIL import Image
 
 from fewbits.errors import FewbitsError
 from fewbits.evaluation.curves import FULL_RANGE, PHOTO_RANGE, PLAIN_JPEG, Point, bd_rate, points
+from fewbits.evaluation.mosaics import from_mosaic, grid, to_mosaic
 from fewbits.evaluation.quality import Lossy, measure
 from fewbits.evaluation.results import Trial
 from fewbits.image.limits import DEFAULT_LOSS
@@ -64,25 +64,6 @@ FORMATS = {
 }
 
 
-def _grid(count: int) -> tuple[int, int]:
-    columns = math.ceil(math.sqrt(count))
-    return -(-count // columns), columns
-
-
-def to_mosaic(images: np.ndarray) -> np.ndarray:
-    """One picture of many small ones, for formats whose header would outweigh each."""
-    (rows, columns), (count, height, width, channels) = _grid(len(images)), images.shape
-    tiles = np.pad(images, [(0, rows * columns - count), (0, 0), (0, 0), (0, 0)])
-    tiles = tiles.reshape(rows, columns, height, width, channels).swapaxes(1, 2)
-    return tiles.reshape(rows * height, columns * width, channels)
-
-
-def from_mosaic(mosaic: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    (rows, columns), (count, height, width, channels) = _grid(shape[0]), shape
-    tiles = mosaic.reshape(rows, height, columns, width, channels).swapaxes(1, 2)
-    return tiles.reshape(-1, height, width, channels)[:count]
-
-
 def _on_mosaic(encode: Callable[[np.ndarray], bytes], decode: Callable[[bytes, int], Any]) -> Lossy:
     """`decode` is also given the number of channels."""
 
@@ -125,7 +106,7 @@ LOSSLESS = {
 
 
 def fits(format: Format, files: Sequence[np.ndarray]) -> bool:
-    return all(max(np.multiply(_grid(len(f)), f.shape[1:3])) <= format.max_side for f in files)
+    return all(max(np.multiply(grid(len(f)), f.shape[1:3])) <= format.max_side for f in files)
 
 
 def at_size(format: Format, images: np.ndarray, size: int) -> tuple[int, np.ndarray]:

@@ -24,14 +24,6 @@ class Lossy(NamedTuple):
     decompress: Callable[[bytes, tuple[int, ...]], np.ndarray]  # also given that shape
 
 
-def batches(images: Sequence[np.ndarray], one_stream: bool) -> list[np.ndarray]:
-    """What each file will hold: one image, or all those of one shape."""
-    if not one_stream:
-        return [image[None] for image in images]
-    shapes = dict.fromkeys(image.shape for image in images)
-    return [np.stack([image for image in images if image.shape == shape]) for shape in shapes]
-
-
 class Trip(NamedTuple):
     coded: bytes
     decoded: np.ndarray

@@ -8,6 +8,7 @@ from fewbits.data.parts import DataSet
 from fewbits.training.history import History
 
 BUILTIN = "built-in"  # the row of the default method with the built-in model
+OURS = "fewbits"
 
 
 @dataclass(frozen=True)
@@ -138,3 +139,31 @@ class ImageResult:
 class ImageTest:
     model: Model
     splits: dict[str, ImageResult]
+
+
+@dataclass(frozen=True)
+class ExactSize:
+    """Of a set of images, with no sample off by more than `max_error`."""
+
+    split: str
+    method: str
+    max_error: int
+    bytes: int
+    pixels: int
+
+    @property
+    def bpp(self) -> float:
+        return 8 * self.bytes / self.pixels
+
+
+@dataclass(frozen=True)
+class LosslessTest:
+    model: Model
+    sizes: list[ExactSize]
+
+
+@dataclass(frozen=True)
+class LosslessBaselines:
+    data: DataSet
+    tested: dict[str, Fingerprint]
+    sizes: list[ExactSize]

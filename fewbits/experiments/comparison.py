@@ -9,10 +9,10 @@ from fewbits.evaluation.noise import Noise
 from fewbits.experiments.record import Record
 from fewbits.report.rows import measure_of
 
-# These fail the review by themselves. An image's rate and quality trade against each other, so
-# they are judged together, by BD-rate and by each cell's loss.
+# Names that begin so fail the review by themselves. An image's rate and quality trade against
+# each other, so they are judged together, by BD-rate and by each cell's loss.
 _FAST, _BEST = "text.fast_bits_per_byte", "text.best_bits_per_byte"
-_GUARDED = "text.bits_per_byte", "text.range_bits_per_byte", _FAST, _BEST
+_GUARDED = "text.bits_per_byte", "text.range_bits_per_byte", _FAST, _BEST, "lossless.bpp"
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _compare_branch(
             (".bpp", ".psnr")
         ):  # The rest are in the loss's units.
             found.metrics.append(dataclasses.replace(change, noise=noise.margin(change.name)))
-        if change.name in _GUARDED and change.after is None:
+        if change.name.startswith(_GUARDED) and change.after is None:
             found.incomparable.append(f"`{change.name}` is gone.")
     if not any(cell.set == branch for cell in base.cells):
         return
@@ -106,4 +106,4 @@ def _changes(before: dict[str, float], after: dict[str, float]) -> Iterator[Chan
                 100 * (new - old) / (abs(old + whole) or 1) * (-1 if name.endswith("psnr") else 1)
             )
         if old != new:
-            yield Change(name, old, new, rise, name in _GUARDED or name.endswith(".loss"))
+            yield Change(name, old, new, rise, name.startswith(_GUARDED) or name.endswith(".loss"))

@@ -48,16 +48,16 @@ def _cause(log: str) -> str:
 @figures.styled
 def _plot(records: dict[str, Record]) -> bytes:
     sets = sorted({cell.set for record in records.values() for cell in record.cells})
-    text = {
-        name: r.summary["text.bits_per_byte"]
-        for name, r in records.items()
-        if "text.bits_per_byte" in r.summary
+    headlines = {
+        key: found
+        for key in ("text.bits_per_byte", "lossless.bpp")
+        if (found := {name: r.summary[key] for name, r in records.items() if key in r.summary})
     }
-    figure, panels = figures.canvas(max(1, bool(text) + len(sets)))
-    if text:
+    figure, panels = figures.canvas(max(1, len(headlines) + len(sets)))
+    for key, found in headlines.items():
         axes = panels.pop(0)
-        axes.plot(list(text.values()), list(text), "o")
-        axes.set(title="text", xlabel="bits per byte")
+        axes.plot(list(found.values()), list(found), "o")
+        axes.set(xlabel=key)
     for axes, branch in zip(panels, sets, strict=False):
         loss = records["HEAD"].loss(branch)
         for index, (name, record) in enumerate(records.items()):

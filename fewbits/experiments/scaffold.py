@@ -44,7 +44,8 @@ def _use_own_data(folder: Path, data: Mapping[str, Path]) -> None:
                 settings[branch]["split"][pattern] = None
     name = code_span(folder.resolve().name)
     (folder / "README.md").write_text(
-        _README.format(name=name, branches=" and ".join(data)), "utf-8"
+        _README.format(name=name, branches=" and ".join(data).replace("lossless", "exact images")),
+        "utf-8",
     )
 
 

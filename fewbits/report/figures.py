@@ -14,6 +14,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from fewbits.data.parts import TEST
 from fewbits.evaluation import curves
 from fewbits.report.findings import Cell, Findings, ImageFindings, TextFindings
+from fewbits.report.lossless import LosslessFindings
 from fewbits.report.rows import measure_of
 from fewbits.training.history import History
 
@@ -41,8 +42,9 @@ styled = matplotlib.rc_context(_STYLE)
 
 
 def canvas(panels: int = 1, height: float = 3.6) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(4.8 * panels, height), layout="constrained")
-    return figure, list(figure.subplots(1, panels, squeeze=False)[0])
+    rows, columns = (2, 2) if panels == 4 else (1, panels)
+    figure = Figure(figsize=(4.8 * columns, height * rows), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
 def png(figure: Figure) -> bytes:
@@ -80,15 +82,36 @@ def _draw_rate_distortion(axes: Axes, branch: ImageFindings, split: str) -> None
     axes.set_ylim(top=min(axes.get_ylim()[1], max(psnr for _, psnr in ours) + 10))
 
 
-def _draw_text(axes: Axes, text: TextFindings, corpus: str) -> None:
-    sizes = [size for size in text.sizes(corpus).values() if "+" not in size.method]
-    sizes.sort(key=lambda size: -size.bytes)
-    colours = [_GREY if size in text.rivals(corpus) else _BLUE for size in sizes]
-    bars = axes.barh([s.method for s in sizes], [s.bits_per_byte for s in sizes], color=colours)
+def _draw_bars(
+    axes: Axes, rates: Mapping[str, float], rivals: Container[str], unit: str, title: str
+) -> None:
+    names = sorted(rates, key=lambda name: -rates[name])
+    colours = [_GREY if name in rivals else _BLUE for name in names]
+    bars = axes.barh(names, [rates[name] for name in names], color=colours)
     axes.bar_label(bars, fmt="%.2f", padding=3, fontsize=8)
-    axes.set(xlabel="bits per byte", title=f"text: {corpus:.40}")
+    axes.set(xlabel=f"bits per {unit}", title=title)
     axes.margins(x=0.12, y=0.01)
     axes.grid(False, axis="y")
+
+
+def _draw_text(axes: Axes, text: TextFindings, corpus: str) -> None:
+    rates = {n: size.bits_per_byte for n, size in text.sizes(corpus).items() if "+" not in n}
+    rivals = [size.method for size in text.rivals(corpus)]
+    _draw_bars(axes, rates, rivals, "byte", f"text: {corpus:.40}")
+
+
+def _draw_exact(axes: Axes, branch: LosslessFindings, split: str) -> None:
+    error, rivals = branch.errors[0], [size.method for size in branch.baselines.sizes]
+    rates = {name: size.bpp for name, size in branch.sizes(split, error).items()}
+    title = f"within {error}" if error else "lossless"
+    _draw_bars(axes, rates, rivals, "pixel", f"{title}: {split:.40}")
+
+
+@styled
+def exact_sizes(branch: LosslessFindings, split: str) -> bytes:
+    figure, (axes,) = canvas(height=2.6)
+    _draw_exact(axes, branch, split)
+    return png(figure)
 
 
 @styled
@@ -109,7 +132,10 @@ def text_sizes(text: TextFindings, corpus: str) -> bytes:
 def overview(findings: Findings) -> bytes:
     """One panel for each branch."""
     tested = [branch for branch in findings.images if TEST in branch.splits]
-    figure, panels = canvas(max(1, bool(findings.text) + len(tested)))
+    exact = findings.lossless if findings.lossless and findings.lossless.test_set else None
+    figure, panels = canvas(max(1, bool(findings.text) + len(tested) + bool(exact)))
+    if exact:
+        _draw_exact(panels.pop(), exact, TEST)
     if findings.text:
         _draw_text(panels.pop(0), findings.text, findings.text.headline)
     for axes, branch in zip(panels, tested, strict=False):
@@ -124,7 +150,8 @@ def training(name: str, histories: dict[str, History]) -> bytes:
         steps = [check.step for check in checks]
         (line,) = axes.plot(steps, [check.validation.loss for check in checks], ".-", label=cell)
         axes.plot(steps, [check.train for check in checks], ":", color=line.get_color())
-    unit = "bits per byte" if name == "text" else "(D + βR) / β, per pixel"
+    units = {"text": "bits per byte", "lossless": "bits per sample, estimated"}
+    unit = units.get(name, "(D + βR) / β, per pixel")
     axes.set(xlabel="step", ylabel=unit, title=f"{name}: validation, and training (dotted)")
     if 1 < len(histories) <= 12:
         axes.legend(ncols=2)

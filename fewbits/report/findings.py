@@ -21,6 +21,7 @@ from fewbits.evaluation.results import (
 from fewbits.image.limits import DEFAULT_LOSS
 from fewbits.image.settings import Images
 from fewbits.params import Params
+from fewbits.report.lossless import LosslessFindings
 from fewbits.settings import flatten
 from fewbits.system import records
 from fewbits.training.history import History
@@ -160,11 +161,15 @@ class ImageFindings:
         }
 
 
+Branch = TextFindings | ImageFindings | LosslessFindings
+
+
 @dataclass(frozen=True)
 class Findings:
     params: Params
     text: TextFindings | None
     images: list[ImageFindings]
+    lossless: LosslessFindings | None = None
     measured_noise: Noise = field(default_factory=Noise)
 
     @property
@@ -176,10 +181,11 @@ class Findings:
         return self.measured_noise.valid_for(flatten(self.params.model_dump()), self.test_sets)
 
     @property
-    def branches(self) -> list[TextFindings | ImageFindings]:
-        return [self.text, *self.images] if self.text else [*self.images]
+    def branches(self) -> list[Branch]:
+        found: list[Branch | None] = [self.text, *self.images, self.lossless]
+        return [branch for branch in found if branch]
 
-    def may_show(self, branch: TextFindings | ImageFindings) -> bool:
+    def may_show(self, branch: Branch) -> bool:
         return branch.data.starter or self.params.report.show_own_data
 
 
@@ -208,5 +214,6 @@ def load(params: Params, folder: Path, noise: Path) -> Findings:
             for n, each in params.images.items()
             if each.enabled and each.grid
         ],
+        LosslessFindings.load(folder / "lossless") if params.lossless.enabled else None,
         records.read(noise, Noise),
     )

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from fewbits.data.parts import TEST
 from fewbits.evaluation.curves import PLAIN_JPEG
-from fewbits.evaluation.results import BUILTIN, Fingerprint
+from fewbits.evaluation.results import BUILTIN, OURS, Fingerprint
 from fewbits.report import tables
 from fewbits.report.findings import Findings, ImageFindings, TextFindings
 from fewbits.report.rows import text_row, trial_row
@@ -17,6 +17,7 @@ _TEXT = "corpus", "method", "bytes", "bits_per_byte", "original_bytes", "portabl
 _IMAGES = "set", "split", "method", "beta", "z_channels", "bpp", "estimated_bpp", "psnr", "ms_ssim"
 _IMAGES_MORE = "mse", "bytes", "noisy_bpp", "noisy_psnr", "loss", "best", "quality"
 _IMAGES_LAST = "single_file_bytes", "model_bytes", "setting", "score", "portable"
+_LOSSLESS = "split", "method", "max_error", "bytes", "bpp", "pixels"
 _TRAINING = "branch", "cell", "step", "train", "validation"
 _REFERENCES = {"course": "course", "jpeg": PLAIN_JPEG, "avif": "avif"}
 
@@ -42,6 +43,16 @@ def summary(findings: Findings) -> dict[str, dict[str, float]]:
         found[branch.name] = {"bpp": middle.bpp, "psnr": middle.psnr} | {
             f"bd_rate_vs_{key}": bd_rates.get(name) for key, name in _REFERENCES.items()
         }
+    if (exact := findings.lossless) and exact.test_set:
+        found[exact.name] = {
+            f"{whose}bpp{f'_within_{error}' * (error > 0)}": size.bpp
+            for error in exact.errors
+            for whose, size in (
+                ("", exact.sizes(TEST, error)[OURS]),
+                ("builtin_", exact.sizes(TEST, error)[BUILTIN]),
+                ("baseline_", exact.rival(TEST, error)),
+            )
+        }
     return {
         name: {key: round(value, 4) for key, value in figures.items() if value is not None}
         for name, figures in found.items()
@@ -60,7 +71,7 @@ def _image_rows(branch: ImageFindings) -> Iterator[Row]:
             yield asdict(result.real) | {
                 "set": branch.name,
                 "split": split,
-                "method": "fewbits",
+                "method": OURS,
                 "beta": cell.beta,
                 "z_channels": cell.z_channels,
                 "estimated_bpp": result.estimates.bpp,
@@ -86,10 +97,16 @@ def _training_rows(findings: Findings) -> Iterator[Row]:
 
 def render(findings: Findings) -> dict[str, bytes]:
     images = [row for branch in findings.images for row in _image_rows(branch)]
+    exact = (
+        findings.lossless.test.sizes + findings.lossless.baselines.sizes
+        if findings.lossless
+        else []
+    )
     return {
         "summary.json": json.dumps(summary(findings), indent=2, allow_nan=False).encode() + b"\n",
         "test_sets.json": records.dump(dict[str, Fingerprint], findings.test_sets, 2) + b"\n",
         "text.csv": tables.to_csv(list(_text_rows(findings.text)) if findings.text else [], _TEXT),
         "images.csv": tables.to_csv(images, _IMAGES + _IMAGES_MORE + _IMAGES_LAST),
+        "lossless.csv": tables.to_csv([asdict(s) | {"bpp": s.bpp} for s in exact], _LOSSLESS),
         "training.csv": tables.to_csv(list(_training_rows(findings)), _TRAINING),
     }

@@ -1,8 +1,9 @@
 """The answer in plain words, for each data set."""
 
 from fewbits.evaluation import curves
-from fewbits.evaluation.results import BUILTIN
+from fewbits.evaluation.results import BUILTIN, OURS
 from fewbits.report.findings import Findings, ImageFindings, TextFindings
+from fewbits.report.lossless import LosslessFindings
 from fewbits.report.rows import measure_of
 from fewbits.system.console import printable
 
@@ -16,6 +17,28 @@ def _amount(count: int, unit: str) -> str:
     return f"{count} {unit}"
 
 
+def _what_training_bought(ours: float, untrained: float) -> str:
+    bought = 100 * (1 - ours / untrained)
+    return f"With no training, the built-in model takes {untrained:.3f}, so " + (
+        f"training saved {bought:.1f}%." if bought > 0 else "this training saved nothing."
+    )
+
+
+def _lossless(branch: LosslessFindings, split: str, error: int) -> str:
+    sizes, rival = branch.sizes(split, error), branch.rival(split, error)
+    ours, change = sizes[OURS].bpp, 100 * (sizes[OURS].bpp / rival.bpp - 1)
+    outcome = (
+        f"fewbits is {-change:.1f}% smaller."
+        if change < 0
+        else f"The classical codec wins: fewbits is {change:.1f}% larger."
+    )
+    return (
+        f"Lossless, {printable(split)}{f', within {error}' * (error > 0)}: fewbits takes "
+        f"{ours:.3f} bits a pixel, and the best classical codec, {rival.method}, takes "
+        f"{rival.bpp:.3f}. {outcome} {_what_training_bought(ours, sizes[BUILTIN].bpp)}"
+    )
+
+
 def _text(text: TextFindings, corpus: str) -> str:
     ours, rival = text.ours(corpus), text.rival(corpus)
     change, after = 100 * (ours.bytes / rival.bytes - 1), text.payback(corpus)
@@ -23,11 +46,7 @@ def _text(text: TextFindings, corpus: str) -> str:
         f"Text, {printable(corpus)}: fewbits takes {ours.bits_per_byte:.3f} bits a byte, and "
         f"the best classical codec, {rival.method}, takes {rival.bits_per_byte:.3f}."
     )
-    untrained = text.sizes(corpus)[BUILTIN]
-    bought = 100 * (1 - ours.bytes / untrained.bytes)
-    end = f"With no training, the built-in model takes {untrained.bits_per_byte:.3f}, so " + (
-        f"training saved {bought:.1f}%." if bought > 0 else "this training saved nothing."
-    )
+    end = _what_training_bought(ours.bits_per_byte, text.sizes(corpus)[BUILTIN].bits_per_byte)
     if after is None:
         return f"{start} The classical codec wins: fewbits is {change:.1f}% larger. {end}"
     return (
@@ -82,8 +101,13 @@ def verdicts(findings: Findings) -> list[str]:
         if text
         else []
     )
-    return lines + [
+    lines += [
         _images(branch, split) + _NOT_PORTABLE * (not branch.portable)
         for branch in images
         for split in branch.splits
     ]
+    if exact := findings.lossless:
+        lines += [
+            _lossless(exact, split, error) for split in exact.splits for error in exact.errors
+        ]
+    return lines

@@ -28,7 +28,8 @@ TINY = """
 run.threads=1 text.model.hidden=8 text.train.steps=8 text.sample.length=9 text.split.ood_files=*far*
 digits.betas=[1.0,0.1] digits.z_channels=[1] digits.model.width=4 digits.train.steps=8
 digits.train.batch=8 photos.betas=[0.01] photos.z_channels=[8] photos.model.width=4
-photos.model.prior_width=4 photos.train.steps=8
+photos.model.prior_width=4 photos.train.steps=8 lossless.max_errors=[0] lossless.train.steps=8
+lossless.train.samples=9000
 """
 
 
@@ -48,7 +49,11 @@ class Project:
         for n in range(6):
             (folder / f"my phötos/{n}.PNG").write_bytes(saved(photo(60 + n, 70)))
         project = cls(root)
-        data = "text.data=my téxt", "digits.data=data/digits.npy", f"photos.data={folder}/my phötos"
+        data = (
+            "text.data=my téxt",
+            "digits.data=data/digits.npy",
+            *(f"{branch}.data={folder}/my phötos" for branch in ("photos", "lossless")),
+        )
         project.set(*TINY.split(), *data)
         project.run("dvc", "repro")
         project.commit()

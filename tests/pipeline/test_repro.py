@@ -36,15 +36,14 @@ def test_users_data_stays_out_of_git_and_the_page(finished):
     assert not any((finished.root / name).stat().st_mode & 0o077 for name in ("out", ".dvc/cache"))
 
 
-@pytest.mark.parametrize("branch", ["text", "photos"])
+@pytest.mark.parametrize("branch", ["text", "photos", "lossless"])
 def test_each_branch_can_be_switched_off(project, branch):
     project.set(f"{branch}.enabled=false")
-    for script in ("train", "export", "test", "baselines"):
-        path = project.root / f"stages/{script}_{'text' if branch == 'text' else 'images'}.py"
+    for path in project.root.glob(f"stages/[!s]*_{branch.replace('photos', 'images')}.py"):
         spy = f"assert {branch!r} not in __import__('os').environ['DVC_STAGE']\n"
         path.write_text(spy + path.read_text())
     assert "WARNING" not in project.run("dvc", "repro")
-    assert project.summary().keys() == {"text", "digits", "photos"} - {branch}
+    assert project.summary().keys() == {"text", "digits", "photos", "lossless"} - {branch}
     assert f"<h2>{branch.title()}</h2>".encode() not in project.read("out/report/index.html")
 
 
