@@ -32,7 +32,8 @@ class Depth(NamedTuple):
         return np.asarray(samples.view(np.uint16) - np.uint16(self.low % 65536))
 
     def samples(self, pixels: np.ndarray) -> np.ndarray:
-        return (pixels + np.uint16(self.low % 65536)).view(np.int16 if self.signed else np.uint16)
+        moved = np.asarray(pixels + np.uint16(self.low % 65536))
+        return moved.view(np.int16 if self.signed else np.uint16)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,11 @@
 """Decodes the golden files whose names hold none of the words given as arguments.
 
-NAME-….fewb was made with NAME.safetensors, or with the built-in model. expected.json has the
-SHA-256 of its text, or of its latents, alpha and tags, or null if it must be refused. The PNG of
-that name has its pixels."""
+NAME-….fewb was made with NAME.safetensors, or with a built-in model. expected.json has the
+SHA-256 of its text; of its latents, alpha and tags; or of its exact samples and metadata. It has
+null if the file must be refused. The PNG of that name has its lossy pixels."""
 
 import hashlib
+import io
 import json
 import sys
 from pathlib import Path
@@ -12,9 +13,12 @@ from pathlib import Path
 import numpy as np
 
 import fewbits
+from fewbits.formats.header import Header
+from fewbits.lossless.codec import body
 from fewbits.pictures import reading
 
 FOLDER = Path(__file__).parent
+BUILTIN = {"builtin": "builtin:text", "shipped": "builtin:lossless"}
 
 
 def digest(data):
@@ -25,10 +29,23 @@ def exact_part(codec, data):
     """All that a file decodes to, but for pixels, which may be off by one."""
     if codec.model.kind == "text":
         return codec.decompress(data)
+    if codec.model.kind == "lossless":
+        codec.check(header := Header.read(source := io.BytesIO(data)))
+        if header.method.name == "original":
+            return codec.decompress(data)
+        return b"".join(
+            stack.colours().astype("<i4").tobytes() + repr(stack.chunks).encode()
+            for stack in body.unpack(codec.model, header, source.read()).stacks
+        )
     described, _, values = codec.unpack(data)
     alpha = described.picture(values).alpha.tobytes() if described.alpha else b""
     tags = b"".join(content for name, content in described.tags.items() if name != b"gAMA")
-    return values.astype("<i4").tobytes() + alpha + tags
+    return (
+        (repr(tuple(described.depth)).encode() if described.depth else b"")
+        + values.astype("<i4").tobytes()
+        + alpha
+        + tags
+    )
 
 
 def pixels(codec, data):
@@ -36,7 +53,7 @@ def pixels(codec, data):
 
 
 def codec_named(name):
-    return fewbits.load("builtin:text" if name == "builtin" else FOLDER / f"{name}.safetensors")
+    return fewbits.load(BUILTIN.get(name) or FOLDER / f"{name}.safetensors")
 
 
 def check(name, expected):

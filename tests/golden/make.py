@@ -4,6 +4,7 @@ import json
 from functools import partial
 
 import numpy as np
+from PIL import Image
 
 from fewbits.formats import methods
 from fewbits.formats.codec import codec_for
@@ -13,7 +14,7 @@ from fewbits.modelfile import ModelFile
 from fewbits.pictures import writing
 from fewbits.pictures.picture import Picture
 from fewbits.recipes import train_model
-from tests.golden.check import codec_named, digest, exact_part, pixels
+from tests.golden.check import BUILTIN, codec_named, digest, exact_part, pixels
 from tests.samples import DIGITS, GOLDEN, PLAYS, PROSE, ROOT, noise, photo, saved
 
 DIGIT_DATA = "digits/train-images-idx3-ubyte.gz"
@@ -34,6 +35,7 @@ MODELS = {
     "tile": ("image", DIGIT_DATA, SMALL + "z_channels=2"),
     "conv": ("image", DIGIT_DATA, SMALL + "model.transform=conv model.prior=factorised"),
     "course": ("image", DIGIT_DATA, SMALL + "model.transform=course model.prior=factorised"),
+    "exact": ("lossless", "lossless", "model.layers=2 model.hidden=16 train.samples=300000"),
 }
 
 
@@ -92,9 +94,30 @@ def originals(codecs):
     yield "block-strips-long", block.compress_array(photo(512, 512)[None], level=-2048)
     harsh = np.kron(np.eye(2, dtype=np.uint8), np.full((8, 8), 255, np.uint8))[None, ..., None]
     yield "block-escapes", block.compress_array(harsh, level=2048)
+    yield "block-deep", block.compress_array(photo(9, 12)[None].astype(np.int16) * 9 - 1000)
     yield "tile-batches-long", codecs["tile"].compress_array(DIGITS[:21])
     for name in ("tile", "conv", "course"):
         yield f"{name}-latents", codecs[name].compress_array(DIGITS[:3])
+    yield from exact_images(codecs)
+
+
+def exact_images(codecs):
+    small, shipped = codecs["exact"], codecs["shipped"]
+    deep = (photo(70, 45).astype(np.int16) * 37 - 3000) + DIGITS[0, 14, 14:17, 0]
+    drawing = np.tile(np.concatenate(DIGITS[:3]) // 64 * np.uint8([80, 20, 60]), (2, 6, 1))
+    yield "exact-lossless", small.compress_array(photo(5, 6)[..., 1])
+    yield "exact-colour-within", small.compress_array(photo(3, 9), max_error=2)
+    yield "exact-stored", small.compress_array(np.frombuffer(noise(12), "<u2").reshape(2, 3))
+    yield "exact-original", small.compress(saved(photo(8, 8), "JPEG"), lossless=True)
+    yield "exact-alpha-long", small.compress_array(np.dstack([photo(28, 28), DIGITS[0]]))
+    yield "exact-signed-long", small.compress_array(deep, max_error=40)
+    yield "exact-stack-long", small.compress_array(DIGITS[:4])
+    indexed = saved(Image.fromarray(photo(40, 33)).quantize(9), transparency=2, dpi=(300, 300))
+    yield "exact-palette-long", small.compress(indexed, lossless=True)
+    yield "exact-drawing-long", small.compress_array(drawing)
+    yield "shipped-photo-huge", shipped.compress_array(photo(220, 200))
+    yield "shipped-within-long", shipped.compress_array(deep[..., 0] // 9, max_error=1)
+    yield "shipped-drawing-long", shipped.compress_array(np.vstack([drawing, photo(9, 168)]))
 
 
 def damaged(name, data):
@@ -111,7 +134,7 @@ def main():
         )
         for name, recipe in MODELS.items()
     }
-    codecs["builtin"] = codec_named("builtin")
+    codecs |= {name: codec_named(name) for name in BUILTIN}
     listing = GOLDEN / "expected.json"
     expected = json.loads(listing.read_text()) if listing.exists() else {}
     expected = {name: each for name, each in expected.items() if (GOLDEN / name).exists()}
@@ -120,10 +143,10 @@ def main():
         data = add(f"{name}.fewb", lambda content=content: content)
         codec = codecs[name.partition("-")[0]]
         expected.setdefault(f"{name}.fewb", digest(exact_part(codec, data)))
-        if codec.model.kind == "image" and "strips" not in name:
+        if codec.model.kind == "image" and "strips" not in name and "deep" not in name:
             add(f"{name}.png", partial(writing.write, Picture(pixels(codec, data))))
         if name.partition("-")[2] in methods.BY_NAME and name.startswith(
-            ("lstm", "ladder", "block")
+            ("lstm", "ladder", "block", "exact")
         ):
             refused |= damaged(name, data)
     good = (GOLDEN / "lstm-mixed.fewb").read_bytes()
