@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import click
-from PIL import Image
 
 from benchmarks import processes
+from benchmarks.collages import collage
 from benchmarks.processes import FEWBITS, PATH, Cost, timed
 from fewbits import params
 from fewbits.data.image_files import is_image_file, read_images
@@ -65,7 +65,7 @@ def _images(model: Path, photos: list[Path], folder: Path) -> Timings:
     codecs = {f"effort {effort}": as_lossy(ModelFile.read(model), effort) for effort in (1, 3)}
     codecs["tuned AVIF"] = image_baselines.lossy_codec(image_baselines.FORMATS["avif"], "tuned", 50)
     for label, size in _IMAGES.items():
-        _collage(photos, size).save(path := folder / f"{label}.png", compress_level=1)
+        collage(photos, size).save(path := folder / f"{label}.png", compress_level=1)
         pixels = read_images(path)
         for name, lossy in codecs.items():
             if name != "effort 3" or label != "24 MP":
@@ -77,15 +77,6 @@ def _images(model: Path, photos: list[Path], folder: Path) -> Timings:
         there = timed(*FEWBITS, "compress", path, "-m", model, cwd=folder)
         back = timed(*FEWBITS, "decompress", f"{path}.fewb", cwd=folder)
         yield "CLI: image", label, [there, back]
-
-
-def _collage(photos: list[Path], size: tuple[int, int]) -> Image.Image:
-    """Scaling a photograph up would make it easier to code."""
-    canvas, side = Image.new("RGB", size), 512
-    places = [(x, y) for y in range(0, size[1], side) for x in range(0, size[0], side)]
-    for index, place in enumerate(places):
-        canvas.paste(Image.open(photos[index % len(photos)]), place)
-    return canvas
 
 
 def _commands(text: Path, image: Path, photos: Path, folder: Path) -> Timings:
