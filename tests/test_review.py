@@ -142,3 +142,13 @@ def test_fast_is_not_compared_with_what_it_meant_before_there_was_a_best():
     assert [each.name for each in compare(with_best(3), with_best(4)).metrics if each.fails(1)] == [
         "text.fast_bits_per_byte"
     ]
+
+
+@pytest.mark.parametrize("name", ["lossless.bpp", "lossless.bpp_within_2"])
+def test_exact_images_are_guarded_at_each_bound(name):
+    def exact(changes):
+        summary = {"lossless.bpp": 8, "lossless.bpp_within_2": 3, "lossless.baseline_bpp": 9}
+        return record(summary=record().summary | summary | changes)
+
+    assert review(exact({}), exact({"lossless.baseline_bpp": 10}))[1]
+    assert not review(exact({}), exact({name: 9}))[1]
