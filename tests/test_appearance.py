@@ -144,7 +144,7 @@ def test_an_avif_is_cut_to_what_it_shows(trip):
 TEN_BITS = photo().astype(np.uint16) * 4
 DEEP = {
     "grey PNG": lambda: saved(TEN_BITS[..., 0]),
-    "mask": lambda: saved(TEN_BITS[..., 0] % 16 // 4),
+    "mask": lambda: saved(TEN_BITS[..., 0] // 256),
     "grey TIFF": lambda: saved(TEN_BITS[..., 0], "TIFF"),
     "palette": lambda: imagecodecs.tiff_encode(
         photo()[..., 0], photometric="palette", colormap=np.arange(768, dtype="u2").reshape(3, -1)

@@ -124,7 +124,7 @@ def test_depths_that_png_lacks_stay_as_they_are(through):
 
 
 @pytest.mark.parametrize("source", ["PNG", "TIFF", "WEBP", "JPEG"])
-@pytest.mark.parametrize("target", ["png", "tiff"])
+@pytest.mark.parametrize("target", ["png", "tiff", "jpg"])
 def test_metadata_is_kept_only_when_asked(through, exact_codec, source, target):
     (text := PngImagePlugin.PngInfo()).add_itxt("XML:com.adobe.xmp", XMP.decode(), zip=True)
     (tags := Image.Exif()).load(exif())
@@ -149,9 +149,36 @@ def test_metadata_is_kept_only_when_asked(through, exact_codec, source, target):
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_a_turn_is_applied_only_where_its_tag_is_dropped(through, orientation):
-    data = saved(photo(), exif=exif(orientation))
-    assert np.array_equal(opened(through(data, lossless=True)), photo())
-    assert np.array_equal(opened(through(data)), ImageOps.exif_transpose(opened(data)))
+    text, tags = PngImagePlugin.PngInfo(), exif(orientation)
+    text.add_text("Raw profile type exif", f"\nexif\n{len(tags)}\n{tags.hex()}\n")
+    for data in (saved(photo(), pnginfo=text), saved(photo(), exif=tags)):
+        assert np.array_equal(opened(through(data, lossless=True)), photo())
+        assert np.array_equal(opened(through(data)), ImageOps.exif_transpose(opened(data)))
+    webp = opened(through(data, "webp", lossless=True))
+    assert np.array_equal(webp, photo()) and webp.getexif()[TAG.Orientation] == orientation
+
+
+def test_metadata_is_found_where_pillow_does_not_look(through):
+    def box(content):
+        return (len(content) + 8).to_bytes(4) + b"uuid" + content
+
+    jp2, gif, png = (saved(photo(), format) for format in ("JPEG2000", "GIF", "PNG"))
+    jp2 += box(b"JpgTiffExif->JP2" + exif()[6:])
+    jp2 += box(bytes.fromhex("be7acfcb97a942e89c71999491e3afac") + XMP)
+    gif = gif[:-1] + b"!\xff\x0bXMP DataXMP" + XMP + bytes([1, *range(255, -1, -1), 0]) + b";"
+    images = [opened(through(data, "png", lossless=True)) for data in (jp2, gif)]
+    assert [image.info["xmp"] for image in images] == [XMP, XMP]
+    assert images[0].getexif()[TAG.Make] == "Secret maker"
+    named = chunk(b"iCCP", b"Secret name\0\0" + zlib.compress(PROFILE))
+    png = png[:33] + chunk(b"caBX", b"Secret author") + named + png[33:]
+    assert through(png, lossless=True).count(b"Secret") == 2 and b"Secret" not in through(png)
+
+
+def test_hdr_comes_back_as_a_png_that_names_its_depth(through):
+    data = imagecodecs.avif_encode(DEEP >> 6, bitspersample=10, primaries=9, transfer=16)
+    found = headers.png_chunks(decoded := through(data))
+    assert (found[b"sBIT"], found[b"cICP"]) == (bytes([10] * 3), bytes([9, 16, 0, 1]))
+    assert np.array_equal(imagecodecs.png_decode(decoded) >> 6, imagecodecs.avif_decode(data))
 
 
 def test_a_bound_spares_what_it_would_ruin(through):
@@ -203,6 +230,8 @@ def test_the_command_needs_no_model_and_names_the_output_for_what_it_holds(cli, 
     assert all(map(Path.exists, map(Path, files))) and not store.exists()
     assert "3 of 40×50, 16-bit grey" in cli("info", "c.tif.fewb").stdout
     cli("decompress", "c.tif.fewb", "-o", "c.png", fails="cannot hold this image's pages")
+    assert "JPEG's loss" in cli("decompress", "a.png.fewb", "-o", "a.jpg").stderr
+    assert cli("--lossless", "-c", "a.png").stdout_bytes == Path("a.png.fewb").read_bytes()
     assert "within 2" in cli("compress", "a.png", "--max-error", "2", "-f").stderr
     cli("compress", "a.png", "-f", "--lossless", "--max-error", "2", fails="exclude each other")
     cli("compress", "a.png", "-f", "--lossless", "-m", "text", fails="a model for exact images")

@@ -126,7 +126,7 @@ def test_the_summary_says_what_would_do_better(cli):
     for name, data in inputs.items():
         Path(name).write_bytes(data)
     gzipped, picture, *others = (cli("compress", name).stderr for name in inputs)
-    assert "unpacked" in gzipped and "image model" in picture
+    assert "unpacked" in gzipped and "--lossless" in picture
     assert all(each.endswith("bits per byte\n") for each in others)
 
 

@@ -67,7 +67,7 @@ class _Group(click.Group):
 )
 @click.version_option(__version__)
 def main() -> None:
-    """Compress with learned models: the built-in one, or one trained on your own data. Text is
-    exact; image coding is lossy.
+    """Compress with learned models: the built-in ones, or one trained on your own data.
+    Nothing is lost unless a flag or a lossy model asks for that.
 
     With no command it is a filter, and -d decompresses, so `tar -I fewbits` works."""

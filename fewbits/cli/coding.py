@@ -117,7 +117,7 @@ def compress(
     names, out, removes = route(flags, coded=False)
     kinds = [methods.FLAGS[flag].kind for flag in flags if flags[flag]]
     kinds += [methods.LOSSLESS] * (max_error is not None)
-    as_text = coder or FILTER in click.get_current_context().meta
+    as_text = coder or (FILTER in click.get_current_context().meta and not kinds)
     codec = load_model(model, methods.TEXT.name if as_text else kinds[0].name if kinds else "")
     options = Options(
         flags, coder, embed_model, not quiet, effort, size, psnr, max_error, keep_metadata

@@ -1,11 +1,14 @@
 """The parts of an image file's header that Pillow does not pass on."""
 
 import io
+import re
 import struct
 from collections.abc import Iterator
 
 TIFF = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"  # how one begins
 _FULL_BOX = 4  # bytes of version and flags
+_UUIDS = {b"JpgTiffExif->JP2": "exif", bytes.fromhex("be7acfcb97a942e89c71999491e3afac"): "xmp"}
+_GIF_XMP = re.compile(rb"\x21\xff\x0bXMP DataXMP([^\x01]*+)\x01\xff\xfe")
 
 
 def png_chunks(data: bytes) -> dict[bytes, bytes]:
@@ -65,3 +68,11 @@ def jpeg2000_depths(data: bytes) -> bytes:
     """For each component, its bits minus 1, plus 128 if it is signed."""
     siz = data if data.startswith(b"\xff\x4f") else box(data, b"jp2c")
     return siz[42 : 42 + 3 * int.from_bytes(siz[40:42]) : 3]
+
+
+def notes(format: str, data: bytes) -> dict[str, bytes]:
+    """The "exif" and "xmp" of JPEG 2000 and GIF."""
+    if format == "JPEG2000":
+        own = (content for name, content in boxes(data) if name == b"uuid")
+        return {_UUIDS[each[:16]]: each[16:] for each in own if each[:16] in _UUIDS}
+    return {"xmp": found[1]} if format == "GIF" and (found := _GIF_XMP.search(data)) else {}

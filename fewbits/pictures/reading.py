@@ -59,7 +59,7 @@ def _read(data: bytes) -> Picture:
         image: Any = Image.open(io.BytesIO(data), formats=FORMATS)
     except UnidentifiedImageError:
         if data.startswith(headers.TIFF):
-            raise DeepError("it is a rare kind of TIFF; save it as a PNG to train on it") from None
+            raise DeepError("it is a rare kind of TIFF; save it as a PNG for this") from None
         raise
     check_size(1, image.height, image.width)
     refuse_partial(image, data)

@@ -24,9 +24,9 @@ def refuse_partial(image: Any, data: bytes) -> None:
     if (count := frame_count(image)) > 1:
         raise FewbitsError(f"the file has {count} frames or pages; save each as an image")
     if _is_signed(image, data):
-        raise DeepError("its samples are signed, or floats; save it with 8 bits to train on it")
+        raise DeepError("its samples are signed, or floats; save it with 8 bits for this")
     if (bits := depth(image, data)) > 8:
-        raise DeepError(f"it has {bits}-bit samples; scale it to 8 bits to train on it")
+        raise DeepError(f"it has {bits}-bit samples; scale it to 8 bits for this")
     if image.format == "TIFF" and 0 in image.tag_v2.get(_TAG.ExtraSamples, ()):
         raise FewbitsError("it has a channel besides colour and alpha; save that as its own image")
 

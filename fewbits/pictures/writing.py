@@ -39,7 +39,8 @@ def format_for(name: str) -> str:
     return format
 
 
-def write(picture: Picture, format: str = "PNG") -> bytes:
+def write(picture: Picture, format: str = "PNG", notes: dict[str, bytes] | None = None) -> bytes:
+    """`notes` may give "exif" and "xmp"."""
     writer = _WRITERS[format]
     if format != "PNG" and picture.tags.keys() - {b"pHYs"}:
         if not (profile := profile_for(picture)):
@@ -52,7 +53,7 @@ def write(picture: Picture, format: str = "PNG") -> bytes:
     if format == "WEBP" and picture.profile[16:20] == b"GRAY":  # WebP has no grey.
         colour = to_srgb(Image.fromarray(picture.pixels[..., 0]), picture.profile)
         picture = dataclasses.replace(picture, pixels=np.asarray(colour), profile=b"")
-    options = writer.options | _resolution_options(picture, format)
+    options = writer.options | _resolution_options(picture, format) | (notes or {})
     planes = picture.pixels if picture.alpha is None else np.dstack([picture.pixels, picture.alpha])
     image, out = Image.fromarray(planes[..., 0] if planes.shape[2] == 1 else planes), io.BytesIO()
     try:

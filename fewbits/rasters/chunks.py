@@ -11,8 +11,8 @@ from fewbits.pictures.picture import TAGS, Tags
 Chunks = Sequence[tuple[bytes, bytes]]  # names and contents
 MAX_METADATA = 1 << 27
 PROFILE, EXIF, TRANSPARENCY = b"iCCP", b"eXIf", b"tRNS"
-# These say how the samples look. Others may say where, when or by whom they were taken.
-APPEARANCE = {*TAGS, PROFILE, TRANSPARENCY, b"sRGB"}
+_APPEARANCE = {*TAGS, PROFILE, TRANSPARENCY, b"sRGB"}
+NOTES = EXIF, b"tEXt", b"zTXt", b"iTXt"
 _XMP = b"XML:com.adobe.xmp\0"
 
 
@@ -23,6 +23,16 @@ def of(tags: Tags, profile: bytes, exif: bytes, xmp: bytes) -> Chunks:
         b"iTXt": xmp and _XMP + bytes(4) + xmp,
     }
     return [(name, content) for name, content in {**tags, **others}.items() if content]
+
+
+def appearance_of(chunks: Chunks) -> Chunks:
+    """What says how the samples look. The rest, and the name of the profile, may say where, when
+    or by whom they were taken."""
+    return [
+        (name, b"ICC\0" + content.partition(b"\0")[2] if name == PROFILE else content)
+        for name, content in chunks
+        if name in _APPEARANCE
+    ]
 
 
 def _inflated(data: bytes) -> bytes:

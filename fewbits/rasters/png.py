@@ -10,7 +10,7 @@ import numpy as np
 from fewbits.errors import FewbitsError
 from fewbits.pictures.picture import check_size
 from fewbits.rasters import stack
-from fewbits.rasters.chunks import APPEARANCE, TRANSPARENCY, Chunks
+from fewbits.rasters.chunks import TRANSPARENCY, Chunks
 from fewbits.rasters.complaints import heeded
 from fewbits.rasters.stack import Stack
 
@@ -19,8 +19,7 @@ _HEADER = struct.Struct(">2I5B")
 _GREY, _PALETTE = 0, 3
 _TYPES = {1: _GREY, 2: 4, 3: 2, 4: 6}  # by the number of channels
 _AFTER_PALETTE = {TRANSPARENCY, b"bKGD", b"hIST"}
-# These, and all whose last letter is small, stay true when the samples are deflated anew.
-_KNOWN = {*APPEARANCE, *_AFTER_PALETTE, b"sBIT", b"sPLT", b"tIME", b"sCAL", b"pCAL", b"sTER"}
+_PLACES = b"iDOT"  # Apple's index into the deflated samples, which are written anew
 
 
 def _split(data: bytes) -> Iterator[tuple[bytes, bytes]]:
@@ -45,6 +44,10 @@ def _join(chunks: Chunks) -> bytes:
     return b"".join(parts)
 
 
+def of_one_pixel(chunks: Chunks) -> bytes:
+    return write([stack.page(np.zeros((1, 1)), 255, chunks)])
+
+
 def read(data: bytes) -> list[Stack]:
     found = dict(chunks := list(_split(data)))
     if b"acTL" in found:
@@ -58,7 +61,7 @@ def read(data: bytes) -> list[Stack]:
     with heeded("imagecodecs"):  # It warns of every interlaced file.
         samples = imagecodecs.png_decode(bare)
     top, palette = (1 << bits) - 1, None
-    kept = [(n, content) for n, content in chunks if n in _KNOWN or n[3:].islower()]
+    kept = [(n, content) for n, content in chunks if n[:1].islower() and n != _PLACES]
     if kind == _PALETTE:
         palette = np.frombuffer(found[b"PLTE"], np.uint8).reshape(-1, 3)[: top + 1]
         if alpha := found.get(TRANSPARENCY):
@@ -78,13 +81,22 @@ def obstacle(stacks: Sequence[Stack]) -> str:
     deep_palette = first.palette is not None and (first.palette.itemsize > 1 or first.bits > 8)
     if others or len(first.samples) > 1:
         return "pages"
-    return "signed samples" if first.signed else "depth" * (first.top not in tops or deep_palette)
+    fits = (first.top in tops or _widens(first)) and not deep_palette
+    return "signed samples" if first.signed else "depth" * (not fits)
+
+
+def _widens(only: Stack) -> bool:
+    """No other format has the tags of HDR, so 10 or 12 bits repeat to fill 16, and sBIT says so."""
+    return 8 < only.bits < 16 and b"cICP" in dict(only.chunks_of(0))
 
 
 def write(stacks: Sequence[Stack]) -> bytes:
     (only,) = stacks
     samples, chunks, palette = only.samples[0], only.chunks_of(0), []
     height, width, channels = samples.shape
+    if _widens(only):
+        samples = (samples << (16 - only.bits)) | (samples >> (2 * only.bits - 16))
+        chunks = [(b"sBIT", bytes([only.bits] * channels)), *chunks]
     if only.inverted:
         samples = np.dstack([only.top - samples[..., :1], samples[..., 1:]])
     if only.palette is not None:
@@ -94,9 +106,8 @@ def write(stacks: Sequence[Stack]) -> bytes:
     # Rows of packed samples are filtered just as rows of grey bytes are.
     rows = stack.packed_rows(samples, only.bits) if only.bits < 8 else np.ascontiguousarray(samples)
     plain = bytes(imagecodecs.png_encode(rows, level=3))
-    header = _HEADER.pack(
-        width, height, only.bits, _PALETTE if palette else _TYPES[channels], 0, 0, 0
-    )
+    bits, kind = 16 if only.bits > 8 else only.bits, _PALETTE if palette else _TYPES[channels]
+    header = _HEADER.pack(width, height, bits, kind, 0, 0, 0)
     return _join(
         [
             (b"IHDR", header),

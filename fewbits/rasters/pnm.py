@@ -46,7 +46,8 @@ def obstacle(stacks: Sequence[Stack]) -> str:
         "pages": others or len(first.samples) > 1,
         "signed samples": first.signed,
         "transparency": first.samples.shape[3] % 2 == 0,
-        "palette": first.palette is not None or first.inverted,
+        "palette": first.palette is not None,
+        "inverted levels": first.inverted,
         "metadata": first.chunks_of(0),
     }
     return next((name for name, present in lacking.items() if present), "")

@@ -1,8 +1,9 @@
 """Reads an image file, and converts nothing. What cannot be held exactly is refused."""
 
+import contextlib
 import dataclasses
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import imagecodecs
@@ -14,6 +15,7 @@ from fewbits.errors import FewbitsError
 from fewbits.pictures import appearance, headers, reading, refusals
 from fewbits.pictures.picture import check_size
 from fewbits.rasters import chunks, png, pnm, stack, tiff
+from fewbits.rasters.chunks import Chunks
 from fewbits.rasters.stack import Stack
 
 _UPSIDE_DOWN, _MIRRORED, _SIDEWAYS = (3, 4, 6, 7), (2, 3, 7, 8), (5, 6, 7, 8)  # as orientations
@@ -48,7 +50,10 @@ def _read_other(data: bytes) -> list[Stack]:
         raise FewbitsError("its samples have more than 16 bits")
     profile, info = appearance.read_profile(image, data), image.info
     tags = appearance.read_tags(image, data, reading.exif_of(image), bool(profile))
-    metadata = chunks.of(tags, profile, info.get("exif") or b"", info.get("xmp") or b"")
+    notes = info | headers.notes(image.format, data)
+    metadata = chunks.of(tags, profile, notes.get("exif") or b"", notes.get("xmp") or b"")
+    if image.format == "GIF" and info.get("comment"):
+        metadata = [*metadata, (b"tEXt", b"Comment\0" + info["comment"].replace(b"\0", b""))]
     if image.format == "JPEG2000":
         if len(set(depths := headers.jpeg2000_depths(data))) > 1:
             raise FewbitsError("its samples have several depths")
@@ -86,12 +91,21 @@ def anonymous(stacks: Sequence[Stack]) -> list[Stack]:
 
 def _upright(pages: Stack, number: int) -> Stack:
     samples, found = pages.samples[number, None], dict(pages.chunks_of(number))
-    (carrier := Image.Image()).info["exif"] = found.get(chunks.EXIF)
-    with reading.guarded():
-        orientation = reading.exif_of(carrier).get(ExifTags.Base.Orientation)
+    exif = _exif([each for each in pages.chunks_of(number) if each[0] in chunks.NOTES])
+    if ExifTags.Base.TransferFunction in exif and chunks.PROFILE not in found:
+        raise FewbitsError("its transfer function needs --keep-metadata")
+    orientation = exif.get(ExifTags.Base.Orientation)
     samples = samples[:, :: -1 if orientation in _UPSIDE_DOWN else 1]
     samples = samples[:, :, :: -1 if orientation in _MIRRORED else 1]
     if orientation in _SIDEWAYS:
         samples, found = samples.swapaxes(1, 2), dict(appearance.sideways(found))
-    kept = [(name, content) for name, content in found.items() if name in chunks.APPEARANCE]
-    return dataclasses.replace(pages, samples=samples, chunks=[kept])
+    return dataclasses.replace(
+        pages, samples=samples, chunks=[chunks.appearance_of(list(found.items()))]
+    )
+
+
+def _exif(notes: Chunks) -> Mapping[int, Any]:
+    """Pillow also finds it in text chunks, and an orientation in XMP."""
+    with contextlib.suppress(FewbitsError), reading.guarded():
+        return reading.exif_of(_open(png.of_one_pixel(notes))) if notes else {}
+    return {}

@@ -98,7 +98,18 @@ def obstacle(stacks: Sequence[Stack]) -> str:
             return "transparency"
         if each.top & (each.top + 1):
             return "depth"
+        if any(_profile(each, page) is None for page in each.chunks):
+            return "colour space"
     return ""
+
+
+def _profile(pages: Stack, metadata: Chunks) -> bytes | None:
+    """One that also says what PNG's tags do, if there can be one."""
+    found, profile = dict(metadata), chunks.profile(metadata)
+    if not (looks := appearance.needed(found, chunks.PROFILE in found)).keys() - {b"pHYs"}:
+        return profile
+    shown = np.zeros((1, 1, 3 if pages.samples.shape[3] > 2 or pages.palette is not None else 1))
+    return profiles.profile_for(Picture(shown, None, profile, looks)) or None
 
 
 def write(stacks: Sequence[Stack]) -> bytes:
@@ -151,13 +162,8 @@ def _tags(pages: Stack, metadata: Chunks, order: str) -> Directory:
     tags |= {
         n: v for n, v in directory.read(found.get(chunks.EXIF, b"")).items() if n not in _LAYOUT
     }
-    profile, looks = chunks.profile(metadata), appearance.needed(found, chunks.PROFILE in found)
-    if looks.keys() - {b"pHYs"}:
-        shown = np.zeros((1, 1, 3 if channels > 2 or palette is not None else 1))
-        if not (profile := profiles.profile_for(Picture(shown, None, profile, looks))):
-            raise FewbitsError("TIFF cannot hold this image's colour space; write a .png")
     own = {
-        Tag.InterColorProfile: Field(UNDEFINED, profile),
+        Tag.InterColorProfile: Field(UNDEFINED, _profile(pages, metadata) or b""),
         Tag.XMLPacket: Field(BYTE, chunks.xmp(metadata)),
     }
     tags |= {tag: field for tag, field in own.items() if field.data}

@@ -1,11 +1,13 @@
 """Writes stacks as an image file of their own depth, or refuses the format."""
 
+import dataclasses
 import importlib
 from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 
 from fewbits.errors import FewbitsError
+from fewbits.rasters import chunks
 from fewbits.rasters.stack import Stack
 
 _SUFFIXES = {
@@ -32,7 +34,7 @@ def format_for(name: str, usual: str) -> str:
     suffix = Path(name).suffix.lower()
     found = (format for format, suffixes in _SUFFIXES.items() if suffix in suffixes.split())
     if not (format := next(found, "") if suffix else usual):
-        raise FewbitsError(f"cannot write {suffix} images; use {suffix_of(usual)}")
+        raise FewbitsError(f"cannot write {suffix} images; use .png or .tiff")
     return format
 
 
@@ -41,20 +43,31 @@ def _writer(format: str) -> ModuleType:
 
 
 def fitting_format(stacks: Sequence[Stack], origin: str = "") -> str:
-    """PNG, unless that would lose or change something."""
-    choices = ["PNG"] * (not stacks[0].inverted) + ["PPM"] * (origin == "PPM") + ["TIFF", "PPM"]
-    return next((each for each in choices if not _writer(each).obstacle(stacks)), "PNG")
+    """A TIFF stays one, as its tags belong there. Others become PNG, unless that would lose or
+    change something."""
+    first = "TIFF" if origin == "TIFF" or stacks[0].inverted else "PNG"
+    for format in (first, *["PPM"] * (origin == "PPM"), "TIFF", "PPM", "PNG"):
+        if not _writer(format).obstacle(stacks):
+            return format
+    raise FewbitsError("no format that we write holds all of it")
 
 
 def write(stacks: Sequence[Stack], format: str) -> bytes:
-    """Other formats get what a viewer would show of the PNG."""
+    """Formats that hold less get what a viewer would show, with any EXIF and XMP."""
     writer, converts = _writer(format if format in _EXACT else "PNG"), format not in _EXACT
     if obstacle := writer.obstacle(stacks) or "depth" * (converts and stacks[0].bits > 8):
         better = suffix_of(fitting_format(stacks))
         raise FewbitsError(f"{format} cannot hold this image's {obstacle}; write a {better}")
-    if not converts:
-        return bytes(writer.write(stacks))
+    return _converted(stacks[0], format) if converts else bytes(writer.write(stacks))
+
+
+def _converted(only: Stack, format: str) -> bytes:
     from fewbits.pictures import reading, writing
 
-    shown = reading.read(writer.write(stacks))
-    return writing.write(shown, writing.format_for(f"_{suffix_of(format)}"))
+    own, notes = only.chunks_of(0), {}
+    if format != "BMP":  # The orientation stays a tag, so the samples must not turn.
+        exif = dict(own).get(chunks.EXIF, b"")
+        notes = {"exif": exif and b"Exif\0\0" + exif, "xmp": chunks.xmp(own)}
+        only = dataclasses.replace(only, chunks=[chunks.appearance_of(own)])
+    shown, name = reading.read(_writer("PNG").write([only])), f"_{suffix_of(format)}"
+    return writing.write(shown, writing.format_for(name), {k: v for k, v in notes.items() if v})

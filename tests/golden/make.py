@@ -107,7 +107,7 @@ def exact_images(codecs):
     drawing = np.tile(np.concatenate(DIGITS[:3]) // 64 * np.uint8([80, 20, 60]), (2, 6, 1))
     yield "exact-lossless", small.compress_array(photo(5, 6)[..., 1])
     yield "exact-colour-within", small.compress_array(photo(3, 9), max_error=2)
-    yield "exact-stored", small.compress_array(np.frombuffer(noise(12), "<u2").reshape(2, 3))
+    yield "exact-stored", small.compress_array(np.frombuffer(noise(120), "<u2").reshape(6, 10))
     yield "exact-original", small.compress(saved(photo(8, 8), "JPEG"), lossless=True)
     yield "exact-alpha-long", small.compress_array(np.dstack([photo(28, 28), DIGITS[0]]))
     yield "exact-signed-long", small.compress_array(deep, max_error=40)

@@ -1,6 +1,7 @@
 """Image files in and out, for the methods `lossless` and `original`."""
 
 import operator
+from collections.abc import Sequence
 
 from fewbits.errors import FewbitsError
 from fewbits.formats.coding import Job, Options, Summary
@@ -9,6 +10,7 @@ from fewbits.lossless.codec.description import Description
 from fewbits.lossless.limits import MAX_ERROR
 from fewbits.rasters import writing
 from fewbits.rasters.arrays import Axes
+from fewbits.rasters.stack import Stack
 from fewbits.system.transfer import Sink, read_up_to, write_all
 
 
@@ -28,6 +30,12 @@ def _kept(format: str, data: bytes) -> Summary:
     return Summary(len(data), "byte", f"the {format} file itself")
 
 
+def _write(sink: Sink, stacks: Sequence[Stack], format: str, error: int) -> Summary:
+    write_all(sink, writing.write(stacks, format))
+    note = "written with JPEG's loss" if format == "JPEG" else _note(error)
+    return Summary(sum(each.pixels for each in stacks), "pixel", note)
+
+
 class Lossless:
     def encode(self, job: Job, sink: Sink, options: Options) -> Summary:
         from fewbits.rasters import reading  # Decoding need not wait for Pillow.
@@ -43,14 +51,13 @@ class Lossless:
                 write_all(sink, original.pack(job.header, format, data))
                 return _kept(format, data)
             stacks = reading.read(data) if keeps else reading.anonymous(reading.read(data))
+            decoded_as = writing.fitting_format(stacks, format)
         except FewbitsError as refusal:
             reason = str(refusal).partition(";")[0]
             raise FewbitsError(
                 f"{reason}; plain `fewbits compress` keeps any file exactly"
             ) from None
-        described = Description(
-            writing.fitting_format(stacks, format), Axes.usual_for(stacks), error, stacks
-        )
+        described = Description(decoded_as, Axes.usual_for(stacks), error, stacks)
         pixels = described.pixels
         coded = body.pack(
             job.model, job.header, described, lambda n: job.progress(n * len(data) // pixels)
@@ -67,9 +74,9 @@ class Lossless:
     def decode(self, job: Job, sink: Sink | None, name: str) -> Summary:
         writing.format_for(name, "PNG")  # A wrong name should cost no decoding.
         found = body.unpack(job.model, job.header, read_up_to(job.source), job.progress)
-        if sink is not None:
-            write_all(sink, writing.write(found.stacks, writing.format_for(name, found.format)))
-        return Summary(found.pixels, "pixel", _note(found.error))
+        if sink is None:
+            return Summary(found.pixels, "pixel", _note(found.error))
+        return _write(sink, found.stacks, writing.format_for(name, found.format), found.error)
 
 
 class Original(Lossless):
@@ -78,8 +85,8 @@ class Original(Lossless):
         if sink is not None and (wanted := writing.format_for(name, format)) != format:
             from fewbits.rasters import reading
 
-            write_all(sink, writing.write(reading.read(data), wanted))
-        elif sink is not None:
+            return _write(sink, reading.read(data), wanted, 0)
+        if sink is not None:
             write_all(sink, data)
         return _kept(format, data)
 
