@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewbits.kernels.jit import inline, routine
-from fewbits.kernels.vector import WIDTH, Vector, load, spread, store
+from fewbits.kernels.vector import WIDTH, Vector, fills_one_register, load, spread, store
 
 ROWS = 4  # computed together
 
@@ -23,9 +23,10 @@ class Part(NamedTuple):
 def multiply(a: Part, b: Part, out: Part, rows: int, depth: int, columns: int) -> None:
     """out = a @ b, each sum in order from 0. It fills whole groups of ROWS rows, and needs a
     multiple of WIDTH columns."""
-    for column in range(0, columns, 2 * WIDTH):
+    paired = fills_one_register()
+    for column in range(0, columns, WIDTH << paired):
         for row in range(0, rows, ROWS):
-            if column + WIDTH < columns:
+            if paired and column + WIDTH < columns:
                 _tile(a, b, out, row, column, depth, True)
             else:
                 _tile(a, b, out, row, column, depth, False)

@@ -193,3 +193,9 @@ def bits_of(code: _Code, x: Any) -> Any:
 @_operation(lambda x: x.astype(np.int32).view(np.float32))
 def from_bits(code: _Code, x: Any) -> Any:
     return code.builder.bitcast(code.builder.fptosi(x, _WORDS), _FLOATS)
+
+
+@_operation(lambda: False, types.boolean)
+def fills_one_register(code: _Code) -> Any:
+    """As with AVX-512. Elsewhere only about eight vectors stay in registers."""
+    return cgutils.bool_t("+avx512f" in code.context.codegen().magic_tuple()[2])
