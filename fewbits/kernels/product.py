@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewbits.kernels.jit import inline, routine
-from fewbits.kernels.vector import WIDTH, Vector, fills_one_register, load, spread, store
+from fewbits.kernels.vector import WIDTH, Vector, fills_one_register, larger, load, spread, store
 
 ROWS = 4  # computed together
 
@@ -20,16 +20,18 @@ class Part(NamedTuple):
 
 
 @routine
-def multiply(a: Part, b: Part, out: Part, rows: int, depth: int, columns: int) -> None:
-    """out = a @ b, each sum in order from 0. It fills whole groups of ROWS rows, and needs a
-    multiple of WIDTH columns."""
+def multiply(
+    a: Part, b: Part, out: Part, rows: int, depth: int, columns: int, least: float
+) -> None:
+    """out = max(a @ b, least), each sum in order from 0. It fills whole groups of ROWS rows, and
+    needs a multiple of WIDTH columns."""
     paired = fills_one_register()
     for column in range(0, columns, WIDTH << paired):
         for row in range(0, rows, ROWS):
             if paired and column + WIDTH < columns:
-                _tile(a, b, out, row, column, depth, True)
+                _tile(a, b, out, row, column, depth, least, True)
             else:
-                _tile(a, b, out, row, column, depth, False)
+                _tile(a, b, out, row, column, depth, least, False)
 
 
 @inline
@@ -38,7 +40,9 @@ def _entry(a: Part, at: int) -> Vector:
 
 
 @inline
-def _tile(a: Part, b: Part, out: Part, row: int, column: int, depth: int, both: bool) -> None:
+def _tile(
+    a: Part, b: Part, out: Part, row: int, column: int, depth: int, least: float, both: bool
+) -> None:
     left0 = left1 = left2 = left3 = right0 = right1 = right2 = right3 = spread(0)
     in_a, in_b, second = a.start + row * a.row, b.start + column, WIDTH * both
     for _ in range(depth):
@@ -52,7 +56,7 @@ def _tile(a: Part, b: Part, out: Part, row: int, column: int, depth: int, both: 
         in_a, in_b = in_a + a.column, in_b + b.row
     at = out.start + row * out.row + column
     for left, right in ((left0, right0), (left1, right1), (left2, right2), (left3, right3)):
-        store(out.array, at, left)
+        store(out.array, at, larger(left, spread(least)))
         if both:
-            store(out.array, at + WIDTH, right)
+            store(out.array, at + WIDTH, larger(right, spread(least)))
         at += out.row

@@ -14,22 +14,27 @@ from fewbits.lossless.engine.front import LANES
 from fewbits.lossless.engine.work import INPUTS, OUTPUTS
 
 _BATCH = 64  # samples. Small ones follow the changes within an image.
-_LASTING, _FIRST, _HALF_LIFE = 3e-4, 1.2e-3, 800  # the rate of learning
+_LASTING, _FIRST, _HALF_LIFE = 2.5e-4, 1e-3, 800  # the rate of learning
+_LEARNING = 2  # matrices, from the last. The others would gain little, in half as much time again.
 _WARM_UP, _MEMORY, _LEAST_SQUARE = 4, 0.01, 1e-3
 _WEIGHT_STEP, _GRADIENT_STEP = 2.0**-20, 2.0**-12
 _TURN_EVERY = 32  # updates
 _FILLED, _UPDATES = range(2)
+_ANY = -np.inf
 Matrices = Sequence[np.ndarray]  # float32 [inputs, outputs], for each layer of one network
 
 
 class Networks(NamedTuple):
     starts: np.ndarray  # int64 [layers + 2]: where the inputs and each layer's outputs lie in a row
     firsts: np.ndarray  # int64 [layers + 1]: where each layer's weights begin
+    fixed: int  # layers that do not learn, of which the first is always one
     row: int
     weights: np.ndarray  # float32 [channels, each layer's inputs × outputs]
     turned: np.ndarray  # the same, transposed, as they were a few updates ago
     squares: np.ndarray  # the gradients' mean squares, laid out as the weights
     gradients: np.ndarray  # float32 [one channel's weights]
+    inputs: np.ndarray  # float32 [INPUTS × LANES]: those of the open lanes, moved together
+    latest: np.ndarray  # float32 [a row for each lane]: the values that no batch needs
     values: np.ndarray  # float32 [channels, a row for each sample of a batch]
     slopes: np.ndarray  # the same
     counts: np.ndarray  # int64 [channels, 2]
@@ -47,11 +52,14 @@ def start(networks: Sequence[Matrices]) -> Networks:
     return Networks(
         starts,
         np.cumsum([0, *(matrix.size for matrix in networks[0])]),
+        max(len(networks[0]) - _LEARNING, 1),
         row,
         weights,
         zeros(size),
         zeros(size),
         aligned_zeros(size, np.float32),
+        aligned_zeros(INPUTS * LANES, np.float32),
+        aligned_zeros(LANES * row, np.float32),
         zeros(batch),
         zeros(batch),
         np.zeros((len(networks), 2), np.int64),
@@ -59,40 +67,46 @@ def start(networks: Sequence[Matrices]) -> Networks:
 
 
 @inline
-def _to_rows(
-    vectors: np.ndarray, lanes: np.ndarray, rows: np.ndarray, at: int, row: int, count: int
-) -> None:
-    for lane in lanes:
-        for i in range(count):
-            rows[np.uint64(at + i)] = vectors[np.uint64(i * LANES) + lane]
-        at += row
+def _take_inputs(networks: Networks, work: np.void, lanes: np.ndarray) -> None:
+    if len(lanes) == LANES:
+        for at in range(0, INPUTS * LANES, LANES):
+            store(networks.inputs, at, load(work["inputs"], at))
+        return
+    for number, lane in enumerate(lanes):
+        for at in range(0, INPUTS * LANES, LANES):
+            networks.inputs[np.uint64(at + number)] = work["inputs"][np.uint64(at) + lane]
 
 
 @routine
 def predict(networks: Networks, channel: int, work: np.void, lanes: np.ndarray) -> None:
-    starts, values, row = networks.starts, networks.values[channel], networks.row
-    layers, first = len(starts) - 2, networks.counts[channel, _FILLED] * row
-    _to_rows(work["inputs"], lanes, values, first, row, INPUTS)
+    starts, row, layers = networks.starts, networks.row, len(networks.starts) - 2
+    values, first = networks.values[channel], networks.counts[channel, _FILLED] * row
+    _take_inputs(networks, work, lanes)
+    below = Part(networks.inputs, 0, 1, LANES)
     for layer in range(layers):
         inputs, outputs = starts[layer + 1] - starts[layer], starts[layer + 2] - starts[layer + 1]
-        below, out = Part(values, first + starts[layer], row, 1), first + starts[layer + 1]
+        kept = networks.fixed <= layer + 1 < layers
+        out = Part(values if kept else networks.latest, first * kept + starts[layer + 1], row, 1)
         weights = Part(networks.weights[channel], networks.firsts[layer], outputs, 1)
-        multiply(below, weights, Part(values, out, row, 1), len(lanes), inputs, outputs)
-        for number in range(len(lanes) * (layer + 1 < layers)):
-            for at in range(out + number * row, out + number * row + outputs, WIDTH):
-                store(values, at, larger(load(values, at), spread(0)))
+        multiply(
+            below, weights, out, len(lanes), inputs, outputs, 0 if layer + 1 < layers else _ANY
+        )
+        below = out
     for number, lane in enumerate(lanes):
         for i in range(OUTPUTS):
-            found = values[np.uint64(first + number * row + starts[layers] + i)]
+            found = below.array[np.uint64(below.start + number * row + i)]
             work["outputs"][np.uint64(i * LANES) + lane] = found
 
 
 @routine
 def learn(networks: Networks, channel: int, work: np.void, lanes: np.ndarray) -> None:
     """Keeps the slopes, and takes a step when it has a batch."""
-    counts, row = networks.counts[channel], networks.row
+    counts, slopes, row = networks.counts[channel], networks.slopes[channel], networks.row
     at = counts[_FILLED] * row + networks.starts[-2]
-    _to_rows(work["slopes"], lanes, networks.slopes[channel], at, row, OUTPUTS)
+    for lane in lanes:
+        for i in range(OUTPUTS):
+            slopes[np.uint64(at + i)] = work["slopes"][np.uint64(i * LANES) + lane]
+        at += row
     counts[_FILLED] += len(lanes)
     if counts[_FILLED] >= _BATCH:
         _find_gradients(networks, channel, counts[_FILLED])
@@ -104,15 +118,15 @@ def learn(networks: Networks, channel: int, work: np.void, lanes: np.ndarray) ->
 def _find_gradients(networks: Networks, channel: int, count: int) -> None:
     starts, values, slopes = networks.starts, networks.values[channel], networks.slopes[channel]
     weights, turned, row = networks.weights[channel], networks.turned[channel], networks.row
-    for layer in range(len(starts) - 3, -1, -1):
+    for layer in range(len(starts) - 3, networks.fixed - 1, -1):
         begin, first = starts[layer], networks.firsts[layer]
         inputs, outputs = starts[layer + 1] - begin, starts[layer + 2] - starts[layer + 1]
         above, gradients = (
             Part(slopes, begin + inputs, row, 1),
             Part(networks.gradients, first, outputs, 1),
         )
-        multiply(Part(values, begin, 1, row), above, gradients, inputs, count, outputs)
-        if layer == 0:
+        multiply(Part(values, begin, 1, row), above, gradients, inputs, count, outputs, _ANY)
+        if layer == networks.fixed:
             return
         for i in range(inputs * (networks.counts[channel, _UPDATES] % _TURN_EVERY == 0)):
             for o in range(outputs):
@@ -125,6 +139,7 @@ def _find_gradients(networks: Networks, channel: int, count: int) -> None:
             count,
             outputs,
             inputs,
+            _ANY,
         )
         for number in range(count):
             for at in range(number * row + begin, number * row + begin + inputs, WIDTH):
@@ -140,7 +155,7 @@ def _ascend(networks: Networks, channel: int, updates: int) -> None:
     falling = spread(_FIRST) * (spread(_HALF_LIFE) / (spread(_HALF_LIFE) + count))
     rate = (spread(_LASTING) + falling) * smaller(count / spread(_WARM_UP), one)
     memory = larger(one / count, spread(_MEMORY))
-    for at in range(0, len(weights), WIDTH):
+    for at in range(networks.firsts[networks.fixed], len(weights), WIDTH):
         gradient, square = settled(load(networks.gradients, at), _GRADIENT_STEP), load(squares, at)
         square = square + (gradient * gradient + spread(_LEAST_SQUARE) - square) * memory
         store(squares, at, square)
