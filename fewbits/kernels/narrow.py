@@ -15,6 +15,7 @@ from numba.extending import intrinsic
 
 from fewbits.kernels.dense import LIMIT, aligned
 from fewbits.kernels.jit import inline, routine
+from fewbits.kernels.simd import passes
 from fewbits.kernels.vector import WIDTH, Vector, load, spread, store
 from fewbits.modelfile import ModelFile
 from fewbits.units import NARROW_INPUT, NARROW_OUTPUT, SCALE_BITS
@@ -119,21 +120,21 @@ def _tile_product(lanes: int) -> Callable[..., None]:
                 cgutils.do_boundscheck(context, builder, last, array.nitems)
             return builder.bitcast(builder.gep(array.data, [at]), kind.as_pointer())
 
-        places = [(lane, part) for lane in range(lanes) for part in range(TILE // WIDTH)]
-        totals = {place: cgutils.alloca_once_value(builder, _WORDS(None)) for place in places}
-        with cgutils.for_range(builder, args[1]) as loop:
+        for places in passes(features, lanes, TILE // WIDTH):
+            totals = {place: cgutils.alloca_once_value(builder, _WORDS(None)) for place in places}
+            with cgutils.for_range(builder, args[1]) as loop:
+                for (lane, part), total in totals.items():
+                    at = address(tile, _BYTES, TILE, (loop.index, 4 * TILE), (number(part), TILE))
+                    inputs = address(x, _I32, 4, (x_stride, lane), (args[3], 1), (loop.index, 4))
+                    quad = builder.load(inputs, align=1)
+                    first = builder.insert_element(_WORDS(None), quad, _I32(0))
+                    spread = builder.shuffle_vector(first, first, _WORDS(None))
+                    weights = builder.load(at, align=1)
+                    added = _add_quads(builder, features, builder.load(total), spread, weights)
+                    builder.store(added, total)
             for (lane, part), total in totals.items():
-                at = address(tile, _BYTES, TILE, (loop.index, 4 * TILE), (number(part), TILE))
-                inputs = address(x, _I32, 4, (x_stride, lane), (args[3], 1), (loop.index, 4))
-                quad = builder.load(inputs, align=1)
-                first = builder.insert_element(_WORDS(None), quad, _I32(0))
-                spread = builder.shuffle_vector(first, first, _WORDS(None))
-                weights = builder.load(at, align=1)
-                added = _add_quads(builder, features, builder.load(total), spread, weights)
-                builder.store(added, total)
-        for (lane, part), total in totals.items():
-            terms = (sums_stride, lane), (args[5], 1), (number(part), WIDTH)
-            builder.store(builder.load(total), address(sums, _WORDS, WIDTH, *terms), align=4)
+                terms = (sums_stride, lane), (args[5], 1), (number(part), WIDTH)
+                builder.store(builder.load(total), address(sums, _WORDS, WIDTH, *terms), align=4)
 
     def typed(_: Any, tile: Any, quads: Any, x: Any, first: Any, sums: Any, at: Any) -> Any:
         return types.void(tile, types.intp, x, types.intp, sums, types.intp), generate

@@ -22,6 +22,13 @@ def _indices(values: Any) -> Any:
     return ir.Constant(ir.VectorType(_I32, len(values)), list(values))
 
 
+def passes(features: str, lanes: int, parts: int) -> list[list[tuple[int, int]]]:
+    """A tile's vectors of sums, each as its lane and part, in groups that fit into registers."""
+    places = [(lane, part) for part in range(parts) for lane in range(lanes)]
+    room = 16 if "+avx512f" in features else 4
+    return [places[first : first + room] for first in range(0, len(places), room)]
+
+
 def _multiply_pairs(builder: Any, left: Any, right: Any) -> Any:
     """int16[32] × int16[32] → int32[16], adding neighbours."""
     wide = ir.VectorType(_I32, 2 * _WIDTH)
@@ -61,24 +68,21 @@ def _tile_product(lanes: int) -> Callable[..., None]:
             ):
                 cgutils.do_boundscheck(context, builder, builder.sub(index, number(1)), size)
 
-        totals = {
-            (lane, part): cgutils.alloca_once_value(builder, words(None))
-            for lane in range(lanes)
-            for part in range(parts)
-        }
-        with cgutils.for_range(builder, args[1]) as loop:
+        for places in passes(context.codegen().magic_tuple()[2], lanes, parts):
+            totals = {place: cgutils.alloca_once_value(builder, words(None)) for place in places}
+            with cgutils.for_range(builder, args[1]) as loop:
+                for (lane, part), total in totals.items():
+                    at = address(tile, halves, (loop.index, 2 * TILE), (number(part), 2 * _WIDTH))
+                    pair = builder.load(address(x, _I32, (stride, lane), (loop.index, 2)), align=2)
+                    first = builder.insert_element(words(None), pair, _I32(0))
+                    spread = builder.shuffle_vector(first, first, _indices([0] * _WIDTH))
+                    products = _multiply_pairs(
+                        builder, builder.load(at, align=2), builder.bitcast(spread, halves)
+                    )
+                    builder.store(builder.add(builder.load(total), products), total)
             for (lane, part), total in totals.items():
-                at = address(tile, halves, (loop.index, 2 * TILE), (number(part), 2 * _WIDTH))
-                pair = builder.load(address(x, _I32, (stride, lane), (loop.index, 2)), align=2)
-                first = builder.insert_element(words(None), pair, _I32(0))
-                spread = builder.shuffle_vector(first, first, _indices([0] * _WIDTH))
-                products = _multiply_pairs(
-                    builder, builder.load(at, align=2), builder.bitcast(spread, halves)
-                )
-                builder.store(builder.add(builder.load(total), products), total)
-        for (lane, part), total in totals.items():
-            at = address(sums, words, (number(lane), TILE), (number(part), _WIDTH))
-            builder.store(builder.load(total), at, align=4)
+                at = address(sums, words, (number(lane), TILE), (number(part), _WIDTH))
+                builder.store(builder.load(total), at, align=4)
 
     def typed(_: Any, tile: Any, pairs: Any, x: Any, sums: Any) -> Any:
         return types.void(tile, types.intp, x, sums), generate
