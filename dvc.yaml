@@ -114,13 +114,12 @@ stages:
     cmd: python -m stages.fingerprint image_code -- out/image-code.txt
     deps:
       [stages/common.py, stages/export_images.py, stages/fingerprint.py, stages/test_images.py,
-       fewbits/coding, fewbits/data/parts.py, fewbits/errors.py, fewbits/evaluation,
+       fewbits/builtin/__init__.py, fewbits/coding, fewbits/data/parts.py, fewbits/errors.py, fewbits/evaluation,
        fewbits/formats, fewbits/image/codec, fewbits/image/exact, fewbits/image/export.py,
        fewbits/image/limits.py, fewbits/image/losses.py, fewbits/image/networks,
        fewbits/image/settings.py, fewbits/kernels, fewbits/modelfile.py, fewbits/pictures,
        fewbits/rasters, fewbits/settings.py, fewbits/system, fewbits/training/history.py,
-       fewbits/units.py,
-       fewbits/weights.py]
+       fewbits/units.py, fewbits/weights.py]
     outs: [out/image-code.txt]
 
   train_digits: &train_images
@@ -198,8 +197,8 @@ stages:
     deps:
       [out/lossless/split, stages/common.py, stages/train_lossless.py, fewbits/builtin,
        fewbits/coding, fewbits/data/parts.py, fewbits/errors.py, fewbits/formats/fields.py,
-       fewbits/kernels, fewbits/lossless, fewbits/modelfile.py, fewbits/settings.py,
-       fewbits/system, fewbits/training, fewbits/units.py]
+       fewbits/kernels, fewbits/lossless, fewbits/modelfile.py, fewbits/rasters/drawings.py,
+       fewbits/settings.py, fewbits/system, fewbits/training, fewbits/units.py]
     params: [run, lossless.max_errors, lossless.model, lossless.train]
     outs: [out/lossless/model.safetensors, out/lossless/training.json]
 

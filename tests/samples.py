@@ -5,6 +5,7 @@ import sys
 import zlib
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 from PIL import Image, ImageCms
 
@@ -17,7 +18,8 @@ PLAYS = (ROOT / "data/text/shakespeare.txt").read_bytes()
 PROSE = (ROOT / "data/text/modern-german.txt").read_bytes()
 PHOTO = read_images(ROOT / "data/photos/test/tulips.png")[0, 200:, 200:]
 DIGITS = read_images(ROOT / "data/digits/test-images-idx3-ubyte.gz")
-PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+SRGB_PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+PROFILE = bytes(imagecodecs.cms_profile("adobergb"))
 
 
 def noise(size, seed=0):

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, ImageCms
 
 from fewbits import FewbitsError
 from fewbits.rasters import deep
-from tests.samples import PROFILE, chunk, opened, photo, saved
+from tests.samples import PROFILE, SRGB_PROFILE, chunk, opened, photo, saved
 
 TAG = ExifTags.Base
 PQ = bytes([9, 16, 0, 1])
@@ -56,7 +56,7 @@ def test_png_tags_are_carried(as_png, trip, tags):
 )
 def test_other_formats_get_a_profile_for_the_tags(trip, tags, shown):
     profile = io.BytesIO(trip(png_with(tags), "tiff").info["icc_profile"])
-    orange, srgb = Image.new("RGB", (1, 1), (200, 100, 50)), io.BytesIO(PROFILE)
+    orange, srgb = Image.new("RGB", (1, 1), (200, 100, 50)), io.BytesIO(SRGB_PROFILE)
     found = ImageCms.profileToProfile(orange, profile, srgb).getpixel((0, 0))
     assert found == pytest.approx(shown, abs=2)
 

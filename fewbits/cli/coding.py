@@ -78,7 +78,10 @@ def _method_flags(command: Command) -> Command:
     help="Exact images: let no sample be off by more than this.",
 )
 @click.option(
-    "--keep-metadata", is_flag=True, default=None, help="With --max-error: keep EXIF and XMP."
+    "--keep-metadata",
+    is_flag=True,
+    default=None,
+    help="Keep EXIF and XMP in an image that is not exact.",
 )
 @click.option(
     "--coder",
@@ -111,7 +114,7 @@ def compress(
 
     With no model, or a text model, any file is restored exactly. --lossless and --max-error code
     an image's samples. An image model is lossy: the decoded picture is similar to the original
-    but not the same, and has no EXIF data."""
+    but not the same."""
     from fewbits.formats.coding import Options
 
     names, out, removes = route(flags, coded=False)

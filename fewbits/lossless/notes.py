@@ -10,10 +10,11 @@ import numpy as np
 from fewbits.coding import coders
 from fewbits.coding.stream import Streams
 from fewbits.data.parts import random_window
-from fewbits.lossless.codec import levels, tiles
+from fewbits.lossless.codec import levels
 from fewbits.lossless.engine.network import Matrices
 from fewbits.lossless.engine.walk import Notes, walk
 from fewbits.lossless.engine.work import INPUTS, NETWORKS
+from fewbits.rasters.drawings import is_drawing
 from fewbits.system.parallel import ordered_map
 
 _EVERY = 3  # Samples that lie close together teach much the same.
@@ -37,7 +38,7 @@ def _windows(
         dict[object, list[np.ndarray]](),
     )
     for image in (images[index] for index in rng.permutation(len(images))):
-        side = math.isqrt(area * (_DRAWING_GAIN if tiles.is_drawing(image) else 1))
+        side = math.isqrt(area * (_DRAWING_GAIN if is_drawing(image) else 1))
         image = image[..., : 3 if image.shape[2] > 2 else 1]
         window = random_window(image, side, rng)
         stack = alike.setdefault((window.shape, window.dtype), [])

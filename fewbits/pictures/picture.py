@@ -1,6 +1,6 @@
 """A picture, whatever file it came from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -43,6 +43,11 @@ class Picture:
     profile: bytes = b""  # ICC
     tags: Tags = field(default_factory=dict)  # of TAGS, in PNG's form for every format
     depth: Depth | None = None
+    notes: Sequence[tuple[bytes, bytes]] = ()  # EXIF and XMP as PNG's chunks, if they are wanted
+
+    @property
+    def peak(self) -> int:
+        return self.depth.peak if self.depth else 255
 
 
 def check_size(count: int, height: int, width: int) -> None:

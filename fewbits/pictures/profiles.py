@@ -1,7 +1,9 @@
 """ICC profiles: applying one, and making one that says what a picture's tags say."""
 
 import contextlib
+import functools
 import io
+import struct
 
 import numpy as np
 from PIL import Image, ImageCms
@@ -36,6 +38,29 @@ def to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
             source, srgb = io.BytesIO(profile), ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image
     return image.convert("RGB")
+
+
+@functools.lru_cache(8)
+def is_srgb(profile: bytes) -> bool:
+    """Whether it moves no colour by more than a level. There are dozens of such profiles."""
+    if profile[16:20] != b"RGB ":
+        return False
+    levels = np.array([0, 3, 8, 16, *range(30, 256, 25)], np.uint8)
+    colours = np.stack(np.meshgrid(levels, levels, levels), -1).reshape(1, -1, 3)
+    try:
+        there = ImageCms.profileToProfile(
+            Image.fromarray(colours), io.BytesIO(profile), ImageCms.createProfile("sRGB")
+        )
+    except ImageCms.PyCMSError:
+        return False
+    return bool(np.abs(np.subtract(np.asarray(there), colours, dtype=int)).max() <= 1)
+
+
+@functools.cache
+def srgb_profile() -> bytes:
+    """With a fixed date, so that a decoded file is the same each time."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return profile[:24] + struct.pack(">6H", 2000, 1, 1, 0, 0, 0) + profile[36:]
 
 
 def profile_for(picture: Picture) -> bytes:

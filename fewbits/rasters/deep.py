@@ -1,5 +1,7 @@
 """Pictures of 8 or 16 bits, for the lossy codec. Pillow reads and writes only the first."""
 
+import dataclasses
+
 import numpy as np
 
 from fewbits.pictures import appearance
@@ -10,7 +12,14 @@ from fewbits.pictures.refusals import DeepError
 from fewbits.rasters import chunks, reading, stack, writing
 
 
-def read(data: bytes) -> Picture:
+def read(data: bytes, with_notes: bool = False) -> Picture:
+    picture = _read(data)
+    return (
+        dataclasses.replace(picture, notes=reading.upright_notes(data)) if with_notes else picture
+    )
+
+
+def _read(data: bytes) -> Picture:
     try:
         return shallow_reading.read(data)
     except DeepError:
@@ -36,10 +45,11 @@ def read(data: bytes) -> Picture:
 
 def write(picture: Picture, name: str) -> bytes:
     """In the format that the file's name asks for."""
-    if not picture.depth:
+    if not (picture.depth or picture.notes):
         return shallow_writing.write(picture, shallow_writing.format_for(name))
-    samples = picture.depth.samples(picture.pixels)
+    samples = picture.depth.samples(picture.pixels) if picture.depth else picture.pixels
     if picture.alpha is not None:
         samples = np.dstack([samples, picture.alpha.view(samples.dtype)])
-    pages = [stack.page(samples, 65535, chunks.of(picture.tags, picture.profile, b"", b""))]
+    metadata = [*chunks.of(picture.tags, picture.profile, b"", b""), *picture.notes]
+    pages = [stack.page(samples, 256**samples.itemsize - 1, metadata)]
     return writing.write(pages, writing.format_for(name, writing.fitting_format(pages)))

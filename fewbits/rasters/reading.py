@@ -74,6 +74,20 @@ def _read_other(data: bytes) -> list[Stack]:
     return [stack.page(samples, 1 if image.mode == "1" else 255, metadata, palette)]
 
 
+def upright_notes(data: bytes) -> Chunks:
+    """EXIF and XMP, for a picture that has been turned as they say."""
+    with reading.guarded():
+        if (format := identify(data)) == "TIFF":
+            own = tiff.metadata_of(data)
+            found = {"exif": dict(own).get(chunks.EXIF), "xmp": chunks.xmp(own)}
+        else:
+            image = _open(data)
+            exif = image.getexif()  # It also finds what follows a PNG's pixels, or is its text.
+            found = {"exif": exif and exif.tobytes()} | image.info | headers.notes(format, data)
+    pillow_heif.set_orientation(found)
+    return chunks.of({}, b"", found.get("exif") or b"", found.get("xmp") or b"")
+
+
 def _deep_samples(image: Any, data: bytes) -> np.ndarray:
     if image.format == "HEIF":
         return np.asarray(

@@ -74,17 +74,20 @@ def _read_page(page: Any, data: bytes) -> Stack:
         palette = page.colormap.T[: 1 << page.bitspersample]
         if not ((palette % 256 != 0) & (palette % 257 != 0)).any():  # Bytes widen in either way.
             palette = (palette >> 8).astype(np.uint8)
-    found = stack.page(samples, (1 << page.bitspersample) - 1, _metadata(page, data), palette)
+    found = stack.page(
+        samples, (1 << page.bitspersample) - 1, metadata_of(data, page.offset), palette
+    )
     return dataclasses.replace(found, inverted=page.photometric == _INVERTED)
 
 
-def _metadata(page: Any, data: bytes) -> Chunks:
-    tags = {n: each for n, each in directory.read(data, page.offset).items() if n not in _LAYOUT}
-    if page.planarconfig != _PLANAR:
+def metadata_of(data: bytes, offset: int | None = None) -> Chunks:
+    """Of the page that begins there, or of the first."""
+    tags = {n: each for n, each in directory.read(data, offset).items() if n not in _LAYOUT}
+    order = directory.order_of(data)
+    if tags.get(Tag.PlanarConfiguration) != directory.numbers(order, SHORT, _PLANAR):
         tags.pop(Tag.PlanarConfiguration, None)
     own = (tags.pop(tag, None) for tag in (Tag.InterColorProfile, Tag.XMLPacket))
     profile, xmp = (each.data if isinstance(each, Field) else b"" for each in own)
-    order = directory.order_of(data)
     exif = directory.header(order) + directory.pack(tags, order, directory.HEADER_BYTES)
     (values := Image.Exif()).load(exif)
     return chunks.of(appearance.tiff_tags(values, bool(profile)), profile, exif * bool(tags), xmp)

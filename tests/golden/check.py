@@ -45,6 +45,8 @@ def exact_part(codec, data):
         + values.astype("<i4").tobytes()
         + alpha
         + tags
+        + described.notes
+        + b"sRGB" * described.srgb
     )
 
 

@@ -15,7 +15,7 @@ from fewbits.pictures import writing
 from fewbits.pictures.picture import Picture
 from fewbits.recipes import train_model
 from tests.golden.check import BUILTIN, codec_named, digest, exact_part, pixels
-from tests.samples import DIGITS, GOLDEN, PLAYS, PROSE, ROOT, noise, photo, saved
+from tests.samples import DIGITS, GOLDEN, PLAYS, PROSE, ROOT, SRGB_PROFILE, noise, photo, saved
 
 DIGIT_DATA = "digits/train-images-idx3-ubyte.gz"
 SMALL = "model.width=8 model.prior_width=8 "
@@ -51,7 +51,7 @@ def train(kind, data, settings):
 
 
 def coded(codec, picture):
-    return LATENTS.compress(codec.model, codec.header_for(Options()), picture, Options())
+    return LATENTS.compress(codec.model, codec.header_for(Options()), picture, Options()).data
 
 
 def originals(codecs):
@@ -89,6 +89,8 @@ def originals(codecs):
     yield "block-tags", coded(block, Picture(photo(16, 24), tags=tags))
     stripes = np.frombuffer(noise(24), np.uint8).reshape(1, 8, 3)
     yield "block-pixels", block.compress(saved(np.tile(stripes, (40, 5, 1))))
+    noted = Picture(photo(8, 8), profile=SRGB_PROFILE, notes=[(b"eXIf", b"II*\0")])
+    yield "block-notes", coded(block, noted)
     panels = np.kron(photo(6, 16), np.ones((176, 256, 1), np.uint8)).reshape(2, 528, 4096, 3)
     yield "block-strips-huge", block.compress_array(panels, level=-2048)
     yield "block-strips-long", block.compress_array(photo(512, 512)[None], level=-2048)

@@ -1,17 +1,28 @@
 """The Python interface of an image model."""
 
 import io
+from typing import Any, cast
 
 import numpy as np
 
+from fewbits import builtin
 from fewbits.errors import FewbitsError
-from fewbits.formats.codec import Codec
-from fewbits.formats.coding import Options
+from fewbits.formats.codec import Codec, codec_for
+from fewbits.formats.coding import Options, Summary
 from fewbits.formats.header import Header
+from fewbits.formats.methods import LOSSLESS
 from fewbits.image.codec.description import MAX_LEVEL, Description
 from fewbits.image.codec.framing import Body, framing_of
 from fewbits.image.limits import DEFAULT_EFFORT
 from fewbits.pictures.picture import Depth, check_size
+from fewbits.system.parallel import Progress, quietly
+from fewbits.system.transfer import Sink, Source
+
+
+def _exact_codec(header: Header) -> Any:
+    """If the file is one that `compress` left to the built-in exact codec."""
+    model = builtin.find(header.model_id) if header.method.kind.name == LOSSLESS.name else None
+    return model and codec_for(model)
 
 
 class ImageCodec(Codec):
@@ -22,11 +33,19 @@ class ImageCodec(Codec):
         effort: int | None = None,
         size: int | None = None,
         psnr: float | None = None,
+        keep_metadata: bool = False,
         embed_model: bool = False,
         **flags: bool,
     ) -> bytes:
         """Codes an image file's content, with loss. `size` (bytes) or `psnr` (dB) sets a target."""
-        options = Options(flags, embed_model=embed_model, effort=effort, size=size, psnr=psnr)
+        options = Options(
+            flags,
+            embed_model=embed_model,
+            effort=effort,
+            size=size,
+            psnr=psnr,
+            keep_metadata=keep_metadata or None,
+        )
         return self.encode_bytes(data, options)
 
     def compress_array(
@@ -52,9 +71,22 @@ class ImageCodec(Codec):
         return LATENTS.code_pixels(self.model, described, pixels, effort).pack(header)
 
     def decompress_array(self, data: bytes) -> np.ndarray:
-        body = self.unpack(data)
-        pixels = framing_of(Header.read(io.BytesIO(data))).pixels(self.model, body)
+        if exact := _exact_codec(header := Header.read(io.BytesIO(data))):
+            samples = np.atleast_3d(exact.decompress_array(data))
+            return samples[None, ..., : 3 if samples.shape[2] > 2 else 1]
+        pixels = framing_of(header).pixels(self.model, body := self.unpack(data))
         return depth.samples(pixels) if (depth := body.description.depth) else pixels
+
+    def decode(
+        self,
+        header: Header,
+        source: Source,
+        sink: Sink | None,
+        name: str = "",
+        progress: Progress = quietly,
+    ) -> Summary:
+        decode = exact.decode if (exact := _exact_codec(header)) else super().decode
+        return cast(Summary, decode(header, source, sink, name, progress))
 
     def unpack(self, data: bytes) -> Body:
         """The part of decoding that is exact, and checked."""

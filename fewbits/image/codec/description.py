@@ -10,6 +10,7 @@ from fewbits.errors import FewbitsError, FormatError
 from fewbits.formats import fields
 from fewbits.formats.fields import deflate, inflate
 from fewbits.image.codec.samples import pack_samples, unpack_samples
+from fewbits.pictures import profiles
 from fewbits.pictures.picture import (
     MAX_PIXELS,
     MAX_PROFILE,
@@ -20,12 +21,13 @@ from fewbits.pictures.picture import (
     Tags,
     check_size,
 )
+from fewbits.rasters import chunks
 from fewbits.system.transfer import Source, read_up_to
 
 LEVELS_PER_OCTAVE = 1024  # a file's level sets its gain to 2^(level / this)
 MAX_LEVEL = 2 * LEVELS_PER_OCTAVE
 _GREY, _COUNT, _LEVEL, _GAMMA, _PROFILE, _ALPHA, _TAGS = (1 << bit for bit in range(7))
-_DEEP, _SIGNED = 128, 256
+_DEEP, _SIGNED, _SRGB, _NOTES = (1 << bit for bit in range(7, 11))
 MAX_PAYLOAD = 1 << 31
 _MAX_TAGS = 127
 
@@ -41,11 +43,14 @@ class Description:
     profile: bytes = b""  # deflated
     alpha: bytes = b""  # from pack_samples
     depth: Depth | None = None
+    srgb: bool = False  # whether it had a profile that says only that
+    notes: bytes = b""  # from chunks.pack
 
     @classmethod
     def of(cls, picture: Picture) -> "Description":
         height, width, channels = picture.pixels.shape
         alpha = b"" if picture.alpha is None else pack_samples(picture.alpha)
+        srgb = profiles.is_srgb(picture.profile)
         return cls(
             1,
             height,
@@ -53,9 +58,11 @@ class Description:
             channels,
             0,
             picture.tags,
-            deflate(picture.profile),
+            b"" if srgb else deflate(picture.profile),
             alpha,
             picture.depth,
+            srgb,
+            chunks.pack([picture.notes]),
         )
 
     def picture(self, pixels: np.ndarray) -> Picture:
@@ -64,7 +71,9 @@ class Description:
             if self.alpha
             else None
         )
-        return Picture(pixels, alpha, inflate(self.profile, MAX_PROFILE), self.tags, self.depth)
+        profile = profiles.srgb_profile() if self.srgb else inflate(self.profile, MAX_PROFILE)
+        (notes,) = chunks.unpack(self.notes, 1) or [()]
+        return Picture(pixels, alpha, profile, self.tags, self.depth, notes)
 
     def at(self, level: int) -> "Description":
         return dataclasses.replace(self, level=level)
@@ -98,6 +107,8 @@ class Description:
                 fields.varint(low + 32768 * signed) + fields.varint(peak - 1),
             ),
             _SIGNED: (signed, b""),
+            _SRGB: (self.srgb, b""),
+            _NOTES: (self.notes != b"", fields.sized(self.notes)),
         }
         present = {flag: packed for flag, (needed, packed) in optional.items() if needed}
         sides = fields.varint(self.height) + fields.varint(self.width)
@@ -105,7 +116,7 @@ class Description:
 
     @classmethod
     def read(cls, source: Source) -> "Description":
-        flags = fields.read_varint(source, 2 * _SIGNED - 1)
+        flags = fields.read_varint(source, 2 * _NOTES - 1)
         height, width = (fields.read_varint(source, MAX_SIDE) for _ in range(2))
         count = fields.read_varint(source, MAX_PIXELS) if flags & _COUNT else 1
         try:
@@ -119,9 +130,9 @@ class Description:
         tags = _read_tags(fields.read_sized(source, _MAX_TAGS)) if flags & _TAGS else {}
         tags = {b"gAMA": gamma.to_bytes(4)} | tags if gamma else tags
         depth = _read_depth(source, bool(flags & _SIGNED)) if flags & (_DEEP | _SIGNED) else None
-        return cls(
-            count, height, width, 1 if flags & _GREY else 3, level, tags, profile, alpha, depth
-        )
+        notes = fields.read_sized(source, 2 * chunks.MAX_METADATA) if flags & _NOTES else b""
+        shape, srgb = (count, height, width, 1 if flags & _GREY else 3), bool(flags & _SRGB)
+        return cls(*shape, level, tags, profile, alpha, depth, srgb, notes)
 
 
 def _read_depth(source: Source, signed: bool) -> Depth:
@@ -139,7 +150,7 @@ def _read_tags(data: bytes) -> dict[bytes, bytes]:
 
 
 def suffix(start: bytes) -> str:
-    signed = fields.read_varint(io.BytesIO(start + b"\0"), 2 * _SIGNED - 1) & _SIGNED
+    signed = fields.read_varint(io.BytesIO(start + b"\0"), 2 * _NOTES - 1) & _SIGNED
     return ".decoded.tiff" if signed else ".decoded.png"
 
 
@@ -148,4 +159,5 @@ def describe(source: Source) -> dict[str, str]:
     read_up_to(source)
     colours = ("grey" if image.channels == 1 else "colour") + " with alpha" * bool(image.alpha)
     colours = "16-bit " * bool(image.depth) + colours
-    return {"images": f"{image.count} of {image.width}×{image.height}, {colours}"}
+    facts = {"images": f"{image.count} of {image.width}×{image.height}, {colours}"}
+    return facts | ({"metadata": "EXIF or XMP"} if image.notes else {})

@@ -1,10 +1,9 @@
 """Makes a method out of a way to code pixels: the file around the payloads, and its check."""
 
 import abc
-import io
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -38,6 +37,12 @@ class Body(NamedTuple):
         return b"".join([start, *map(fields.sized, self.payloads), check])
 
 
+class Coded(NamedTuple):
+    data: bytes  # the whole file
+    pixels: Callable[[], np.ndarray]  # [height, width, 1 or 3], as they will be decoded
+    note: str = ""  # for the summary; with none, it gives the PSNR
+
+
 class Framed(abc.ABC):
     """Pixels are [images, height, width, 1 or 3], of their description's type."""
 
@@ -49,8 +54,8 @@ class Framed(abc.ABC):
         picture: Picture,
         options: Options,
         progress: Progress = quietly,
-    ) -> bytes:
-        """The whole file, which may turn out to be another method's. Progress is in pixels."""
+    ) -> Coded:
+        """The file, which may turn out to be another method's. Progress is in pixels."""
 
     @abc.abstractmethod
     def payload_count(self, model: ModelFile, described: Description) -> int:
@@ -76,18 +81,17 @@ class Framed(abc.ABC):
         return body
 
     def encode(self, job: Job, sink: Sink, options: Options) -> Summary:
-        picture = deep.read(data := read_up_to(job.source))
+        picture = deep.read(data := read_up_to(job.source), bool(options.keep_metadata))
         area = picture.pixels[..., 0].size
 
         def progress(pixels: int) -> None:
             job.progress(pixels * len(data) // area)
 
-        write_all(sink, coded := self.compress(job.model, job.header, picture, options, progress))
-        header = Header.read(source := io.BytesIO(coded))
-        if not (header.method.lossy and options.measure):
-            return Summary(area, "pixel", _note(header))
-        body = self.unpack(job.model, header, source)
-        psnr = distortion.psnr(picture.pixels, self.pixels(job.model, body), body.description.peak)
+        coded = self.compress(job.model, job.header, picture, options, progress)
+        write_all(sink, coded.data)
+        if coded.note or not options.measure:
+            return Summary(area, "pixel", coded.note or "lossy")
+        psnr = distortion.psnr(picture.pixels, coded.pixels(), picture.peak)
         return Summary(area, "pixel", f"PSNR {psnr:.2f} dB (lossy)")
 
     def decode(self, job: Job, sink: Sink | None, name: str) -> Summary:

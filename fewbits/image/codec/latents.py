@@ -2,20 +2,17 @@
 
 import dataclasses
 import functools
-import io
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
 
 from fewbits.errors import FewbitsError, FormatError
-from fewbits.formats import methods
 from fewbits.formats.coding import Options
 from fewbits.formats.header import Header
 from fewbits.image.codec import targets
-from fewbits.image.codec.description import MAX_LEVEL, Description
-from fewbits.image.codec.framing import Body, Framed
-from fewbits.image.codec.stored import store
+from fewbits.image.codec.description import Description
+from fewbits.image.codec.framing import Body, Coded, Framed
 from fewbits.image.codec.tiles import TiledVAE
 from fewbits.image.exact.prior import LatentCoder
 from fewbits.image.limits import DEFAULT_EFFORT
@@ -55,35 +52,34 @@ class Latents(Framed):
         picture: Picture,
         options: Options,
         progress: Progress = quietly,
-    ) -> bytes:
+    ) -> Coded:
         pixels, described = picture.pixels[None], Description.of(picture)
         effort = DEFAULT_EFFORT if options.effort is None else options.effort
-        exact = dataclasses.replace(header, method=methods.BY_NAME["pixels"])
+
+        @functools.lru_cache(1)
+        def latents(level: int) -> Body:
+            z = model.part(TiledVAE).analyse(pixels, level, effort, progress, described.peak)
+            return Body(described.at(level), [], z)
 
         @functools.cache
         def encode(level: int) -> bytes:
-            lossy = self.code_pixels(model, described.at(level), pixels, effort, progress).pack(
-                header
-            )
-            # Icons and flat drawings can be smaller with no loss at all.
-            return min(store(exact, described, picture.pixels, len(lossy)) or lossy, lossy, key=len)
+            body = latents(level)
+            return body._replace(payloads=model.part(self.coder).encode(body.values)).pack(header)
 
-        def measure(level: int) -> float:
-            z = model.part(TiledVAE).analyse(pixels, level, effort, progress, described.peak)
-            return distortion.psnr(
-                pixels, self.pixels(model, Body(described.at(level), [], z)), described.peak
-            )
+        @functools.lru_cache(1)
+        def decoded(level: int) -> np.ndarray:
+            return np.asarray(self.pixels(model, latents(level))[0])
 
         if options.size is not None and options.psnr is not None:
             raise FewbitsError("a size and a PSNR cannot both be met; give one of them")
+        level = 0
         if options.size is not None:
-            return encode(targets.reach_size(lambda level: len(encode(level)), options.size))
-        try:
-            return encode(0 if options.psnr is None else targets.reach_psnr(measure, options.psnr))
-        except targets.OutOfRangeError:
-            if Header.read(io.BytesIO(finest := encode(MAX_LEVEL))) == exact:
-                return finest
-            raise
+            level = targets.reach_size(lambda level: len(encode(level)), options.size)
+        elif options.psnr is not None:
+            level = targets.reach_psnr(
+                lambda level: distortion.psnr(pixels, decoded(level), picture.peak), options.psnr
+            )
+        return Coded(encode(level), lambda: decoded(level))
 
     def payload_count(self, model: ModelFile, described: Description) -> int:
         return len(model.part(self.coder).strips(_latent_shape(model, described)))

@@ -7,7 +7,7 @@ import numpy as np
 from fewbits.formats.coding import Options
 from fewbits.formats.header import Header
 from fewbits.image.codec.description import Description
-from fewbits.image.codec.framing import Body, Framed
+from fewbits.image.codec.framing import Body, Coded, Framed
 from fewbits.image.codec.samples import pack_samples, unpack_samples
 from fewbits.modelfile import ModelFile
 from fewbits.pictures.picture import Picture
@@ -28,8 +28,9 @@ class Stored(Framed):
         picture: Picture,
         options: Options,
         progress: Progress = quietly,
-    ) -> bytes:
-        return store(header, Description.of(picture), picture.pixels, math.inf)
+    ) -> Coded:
+        data = store(header, Description.of(picture), picture.pixels, math.inf)
+        return Coded(data, lambda: picture.pixels, "pixels stored exactly")
 
     def payload_count(self, model: ModelFile, described: Description) -> int:
         return 1

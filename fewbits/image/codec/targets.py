@@ -85,6 +85,5 @@ def reach_psnr(measure: Callable[[int], float], psnr: float) -> int:
         raise FewbitsError("the PSNR should be a finite number of dB")
     search = _Search(lambda level: measure(level) - psnr, PSNR_TOLERANCE, per_octave=3.5)
     if (level := search.run()) is None:
-        reached = measure(search.nearest())
-        raise OutOfRangeError(f"{psnr:g} dB", f"{math.floor(100 * reached) / 100:.2f} dB")
+        raise OutOfRangeError(f"{psnr:g} dB", f"{measure(search.nearest()):.2f} dB")
     return level

@@ -17,6 +17,7 @@ from fewbits.lossless.codec.tiles import Grid, Place
 from fewbits.lossless.engine.walk import walk
 from fewbits.lossless.limits import MAX_ERROR
 from fewbits.modelfile import ModelFile
+from fewbits.rasters.drawings import is_drawing
 from fewbits.system.parallel import Progress, quietly, reporting_map
 from fewbits.system.transfer import Source
 
@@ -62,7 +63,7 @@ def encode(
     grid, exact = tiles.plan(samples, page), levels.fewest(samples, order)
     plans = [Plan(levels.span(samples), error, grid, page)] if error else []
     # Few colours, or flat ones, can take less with no error at all.
-    if not error or exact.table is not None or tiles.is_drawing(samples):
+    if not error or exact.table is not None or is_drawing(samples):
         plans.append(Plan(exact, 0, grid, page))
     tried = (
         _encode(model, samples, plan, quietly if n else progress) for n, plan in enumerate(plans)

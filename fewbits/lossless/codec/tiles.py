@@ -7,11 +7,12 @@ import numpy as np
 
 from fewbits.errors import FormatError
 from fewbits.formats import fields
+from fewbits.rasters.drawings import DRAWING, busy_share
 from fewbits.system.transfer import Source
 
 MAX_WIDTH, MAX_TILES = 4096, 1024
 _MAX_AREA, _MAX_BUSY = 1 << 23, 1 << 20  # pixels of a tile, and those unlike their neighbours
-_WORTH_SHARING, _DRAWING = 40_000, 0.15  # busy pixels, and their share in a drawing
+_WORTH_SHARING = 40_000  # busy pixels
 Place = tuple[slice, slice]
 
 
@@ -40,18 +41,6 @@ class Grid(NamedTuple):
         return grid
 
 
-def busy_share(samples: np.ndarray) -> float:
-    """Of the pixels, about: those that differ both from the left and from the upper one."""
-    step = 1 + len(samples) // 256 * 2
-    rows, above = samples[1::step], samples[:-1:step]
-    busy = (rows[:, 1:] != rows[:, :-1]).any(2) & (rows != above)[:, 1:].any(2)
-    return float(busy.mean()) if busy.size else 1
-
-
-def is_drawing(samples: np.ndarray) -> bool:
-    return busy_share(samples) < _DRAWING
-
-
 def plan(samples: np.ndarray, page: int) -> Grid:
     """A drawing is quick, and gains most from staying whole. Others get an even number of tiles,
     whatever the machine. A stack is cut between its pages, unless they are too few."""
@@ -59,7 +48,7 @@ def plan(samples: np.ndarray, page: int) -> Grid:
     share, across = busy_share(samples), -(-columns // MAX_WIDTH)
     busy = share * rows * columns
     count = 1 + int(max(rows * columns / _MAX_AREA, busy / _MAX_BUSY))
-    if count > 1 or (busy > _WORTH_SHARING and share >= _DRAWING):
+    if count > 1 or (busy > _WORTH_SHARING and share >= DRAWING):
         count += count % 2
     height = -(-rows // -(-count // across))
     return Grid(height if height < 4 * page else -(-height // page) * page, -(-columns // across))
