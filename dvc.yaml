@@ -70,7 +70,9 @@ stages:
        fewbits/kernels, fewbits/modelfile.py, fewbits/settings.py, fewbits/system,
        fewbits/text/codec, fewbits/text/engine, fewbits/text/exact, fewbits/text/export.py,
        fewbits/text/grams.py, fewbits/text/limits.py, fewbits/text/networks,
-       fewbits/text/rounding.py, fewbits/text/sampling.py, fewbits/units.py, fewbits/weights.py]
+       fewbits/text/rounding.py, fewbits/text/sampling.py, fewbits/text/settings.py,
+       fewbits/units.py, fewbits/weights.py]
+    params: [text.keep_bytes]
     outs: [out/text/model.safetensors]
 
   test_text:

@@ -31,6 +31,7 @@ text:
     weight_decay: 0.05
     dropout: 0.0 # of the last layer's output, and at half this rate of the embedding
     weight_dropout: 0.0 # of the recurrent matrices
+  keep_bytes: 0 # of the training text, up to 2 MiB, that the model holds word for word to match against
   sample: # the text that training prints as it goes
     prime: "The "
     temperature: 0.8

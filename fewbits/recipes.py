@@ -89,7 +89,7 @@ def _text(
         network, _ = train(parts, chosen.text, chosen.run, start=model)
     from fewbits.text.export import export
 
-    return export(network, parts)
+    return export(network, parts, chosen.text.keep_bytes)
 
 
 def _image(

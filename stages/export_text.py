@@ -6,12 +6,13 @@ from fewbits.data.parts import Parts
 from fewbits.modelfile import ModelFile
 from fewbits.system import files
 from fewbits.text.export import export
+from fewbits.text.settings import Text
 from stages import common
 
 
-def main(split: Path, weights: Path, model: Path) -> None:
-    files.write(model, export(ModelFile.read(weights), Parts.load(split)).data)
+def main(text: Text, split: Path, weights: Path, model: Path) -> None:
+    files.write(model, export(ModelFile.read(weights), Parts.load(split), text.keep_bytes).data)
 
 
 if __name__ == "__main__":
-    common.run(main)
+    common.run(main, "text")

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from fewbits import FewbitsError, params
+from fewbits.formats.codec import codec_for
 from fewbits.image import training as image
 from fewbits.image.splitting import split as split_images
 from fewbits.modelfile import ModelFile
@@ -150,3 +151,17 @@ def test_adapting_never_ends_worse_than_it_began(tmp_path):
     assert next(bits) == pytest.approx(next(bits), rel=0.002)
     with pytest.raises(FewbitsError, match="cannot change the model"):
         train_model("text", [tmp_path / "a"], ["model.hidden=8"], "builtin")
+
+
+def test_a_model_holds_its_training_text_only_when_asked(tmp_path):
+    (path := tmp_path / "text").write_bytes(PLAYS[:30000])
+    small = ["model.hidden=8", "train.steps=8", "run.threads=1"]
+    plain, keeper = (train_model("text", [path], [*small, f"keep_bytes={n}"]) for n in (0, 99999))
+    lines = [line for line in PLAYS[:30000].splitlines() if len(line) > 20]
+    assert not any(line in plain.data for line in lines)
+    text, sizes = b"\n".join(lines[::9]), []
+    for codec in map(codec_for, (plain, keeper)):
+        for flags in ({}, {"best": True}, {"fast": True}):
+            assert codec.decompress(coded := codec.compress(text, **flags)) == text
+            sizes.append(len(coded))
+    assert sizes[3] < 0.6 * sizes[0] and sizes[4] < 0.6 * sizes[1] and sizes[5] == sizes[2]

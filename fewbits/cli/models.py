@@ -16,6 +16,7 @@ from fewbits.cli.streams import Counted
 from fewbits.errors import FewbitsError
 from fewbits.formats import methods
 from fewbits.system.console import printable
+from fewbits.text.limits import KEPT
 
 _PATH = click.Path(path_type=Path)
 
@@ -115,6 +116,11 @@ def _model_facts(name: str) -> dict[str, object]:
         "id": model.id.hex(),
         "methods": ", ".join(method.name for method in supported_by(model)) or "none",
         **model.config,
+        **(
+            {"training text": f"{model.tensors[KEPT].size:,} bytes"}
+            if KEPT in model.tensors
+            else {}
+        ),
         "bytes": f"{len(model.data):,}",
     }
 

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from fewbits.data.parts import VALIDATION, Parts
+from fewbits.data.parts import TRAIN, VALIDATION, Parts
+from fewbits.errors import FewbitsError
 from fewbits.modelfile import ModelFile
 from fewbits.text.codec.mixing import Run, starting_weights, tensor_name
 from fewbits.text.codec.segments import Opening
 from fewbits.text.engine import mixer, settings
 from fewbits.text.engine.settings import Setting
-from fewbits.text.limits import GATES, LADDER
+from fewbits.text.limits import GATES, KEPT, LADDER
 from fewbits.text.rounding import exact_twin
 
 Weights = Mapping[str, np.ndarray]
@@ -19,7 +20,7 @@ _PRACTICE_BYTES = 1 << 16
 _LESSON = 1 << 13
 
 
-def export(network: ModelFile, parts: Parts) -> ModelFile:
+def export(network: ModelFile, parts: Parts, keep_bytes: int = 0) -> ModelFile:
     """The mixers learn from validation text how far to trust the network. The fast one hardly
     uses it, and keeps the built-in weights."""
     learn: Callable[[ModelFile, Setting, Weights, bytes], dict[str, np.ndarray]]
@@ -29,7 +30,13 @@ def export(network: ModelFile, parts: Parts) -> ModelFile:
         from fewbits.text.codec import floating  # Only this needs PyTorch.
 
         model, learn, taught = network.as_float_only(), floating.practise, [settings.MIXED]
-    lessons, learned = list(_lessons(parts.text(VALIDATION, _PRACTICE_BYTES))), {}
+    if keep_bytes and not model.portable:
+        raise FewbitsError("text.keep_bytes needs a network with an exact twin; set it to 0")
+    if keep_bytes:
+        kept = np.frombuffer(parts.text(TRAIN, keep_bytes), np.uint8)
+        model = ModelFile.build(model.kind, model.config, {**model.tensors, KEPT: kept})
+    size = _PRACTICE_BYTES // 2 if keep_bytes else _LESSON  # Each lesson reads the kept text anew.
+    lessons, learned = list(_lessons(parts.text(VALIDATION, _PRACTICE_BYTES), size)), {}
     for setting in taught:
         weights = starting_weights(model, setting)
         for lesson in lessons:
@@ -56,10 +63,10 @@ def with_mixers(model: ModelFile, learned: Mapping[Setting, Weights]) -> ModelFi
     return ModelFile.build(model.kind, model.config, {**model.tensors, **tensors})
 
 
-def _lessons(text: bytes) -> Iterator[bytes]:
+def _lessons(text: bytes, size: int) -> Iterator[bytes]:
     rng, letters = np.random.default_rng(0), string.ascii_lowercase.encode()
-    for start in range(0, len(text), _LESSON):
-        lesson = text[start : start + _LESSON]
+    for start in range(0, len(text), size):
+        lesson = text[start : start + size]
         # With its letters swapped, the same text stands in for one that the network cannot read.
         swapped = bytes(rng.permutation(list(letters)).tolist())
         yield lesson[: _LESSON // 4].translate(bytes.maketrans(letters, swapped))

@@ -2,6 +2,8 @@
 
 GATES = {"lstm": 4, "gru": 3}  # the cells that have exact twins
 MAX_LAYERS, MAX_HIDDEN = 8, 2048
+MAX_KEPT = 1 << 21  # bytes of training text in a model
+KEPT = "engine.text"  # their tensor
 LADDER = "ladder"  # the built-in model's, which has one too
 MAX_RUNGS = 2  # a ladder's layers
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 
 from fewbits.settings import Branch, Count, Fraction, Real, Section, Train, Whole
-from fewbits.text.limits import MAX_HIDDEN, MAX_LAYERS
+from fewbits.text.limits import MAX_HIDDEN, MAX_KEPT, MAX_LAYERS
 
 Width = Annotated[Whole, Field(ge=2, le=MAX_HIDDEN)]
 
@@ -40,5 +40,6 @@ class TextTest(Section):
 class Text(Branch):
     model: TextModel
     train: TextTrain
+    keep_bytes: Annotated[Whole, Field(ge=0, le=MAX_KEPT)] = 0
     sample: Sample
     test: TextTest

@@ -31,6 +31,7 @@ MODELS = {
         "text/shakespeare.txt",
         "model.cell=ladder model.hidden=32 model.embedding=64 model.layers=2",
     ),
+    "keeper": ("text", "text/shakespeare.txt", "model.hidden=8 model.embedding=4 keep_bytes=300"),
     "block": ("image", "photos/train", SMALL + "z_channels=40"),
     "tile": ("image", DIGIT_DATA, SMALL + "z_channels=2"),
     "conv": ("image", DIGIT_DATA, SMALL + "model.transform=conv model.prior=factorised"),
@@ -47,7 +48,9 @@ def add(name, make):
 
 
 def train(kind, data, settings):
-    return train_model(kind, [ROOT / "data" / data], ["train.steps=400", *settings.split()]).data
+    return train_model(
+        kind, [ROOT / "data" / data], ["train.steps=400", "run.threads=1", *settings.split()]
+    ).data
 
 
 def coded(codec, picture):
@@ -75,6 +78,7 @@ def originals(codecs):
             shipped(PROSE[:3000] + records + lines + PROSE[3000:6000]),
         )
         yield f"ladder-{name}", codecs["ladder"].compress(short[80:], **flags)
+    yield "keeper-mixed", codecs["keeper"].compress(short[:90])
     yield "ladder-fast-ranked-long", codecs["ladder"].compress(lines[:40000], fast=True)
     yield "gru-mixed-released-model", codecs["gru"].compress(short)
     yield "ladder-mixed-repeats", codecs["ladder"].compress(short[:50] * 200 + b"end")

@@ -23,8 +23,11 @@ from fewbits.text.engine.settings import Phase, Setting
 from fewbits.text.engine.walk import Engine
 from fewbits.text.exact import network
 from fewbits.text.exact.lanes import cut_lanes, slices
+from fewbits.text.limits import KEPT, MAX_KEPT
 
 _LITTLE = 0.9  # An output of more than this share of its input gained little.
+_NO_TEXT = np.zeros(0, np.uint8)
+_MOST_SEEN = segments.BLOCK_SIZE
 
 
 def tensor_name(setting: Setting, part: str) -> str:
@@ -40,6 +43,13 @@ def starting_weights(model: ModelFile, setting: Setting) -> dict[str, np.ndarray
     }
 
 
+def kept_text(model: ModelFile) -> np.ndarray:
+    """The training text that it holds, if it was asked to."""
+    if KEPT not in model.tensors:
+        return _NO_TEXT
+    return model.integers(KEPT, (min(model.tensors[KEPT].size, MAX_KEPT),), 0, 255, np.uint8)
+
+
 class Run:
     """An engine's way through one block."""
 
@@ -50,9 +60,17 @@ class Run:
         opening: Opening,
         weights: Mapping[str, np.ndarray],
     ) -> None:
-        self.model, self.done = model, 0
-        self.engine = Engine(setting, weights, tree.grow(opening.ranking), opening.size_bits)
-        self.text = np.zeros(1 << opening.size_bits, np.uint8)
+        kept = kept_text(model) if setting != settings.FAST else _NO_TEXT
+        bits = opening.size_bits
+        if len(kept):
+            bits = (min(1 << bits, _MOST_SEEN) + len(kept)).bit_length()
+        self.model, self.first, self.done = model, len(kept), 0
+        self.engine = Engine(setting, weights, tree.grow(opening.ranking), bits)
+        self.text = np.zeros(1 << bits, np.uint8)
+        if len(kept):
+            self.text[: len(kept)] = kept
+            with coders.running(coders.RANGE, unwritten := Streams.for_writing([0])):
+                self._code_stretch(len(kept), settings.READING, unwritten, quietly)
 
     def encode(self, data: bytes, progress: Progress = quietly) -> bytes:
         """The payload, or the data itself if that is no longer."""
@@ -71,7 +89,7 @@ class Run:
         end = self.done + size
         with coders.running(coders.RANGE, streams):
             for phase in self.engine.setting.phases:
-                if (stop := min(phase.end, end)) > self.done:
+                if (stop := min(self.first + phase.end, end)) > self.done:
                     self._code_stretch(stop - self.done, phase, streams, progress)
 
     def _code_stretch(self, size: int, phase: Phase, streams: Streams, progress: Progress) -> None:

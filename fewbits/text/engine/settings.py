@@ -78,3 +78,5 @@ BEST = Setting(
     rates(0.001, 0.0075, 4, 0.002, 0.0125, 2),
 )
 SETTINGS = FAST, MIXED, BEST
+# A model's own text only fills the tables. The network knows it, so no mixer learns there.
+READING = Phase(NEVER, 0, 1, 2)
