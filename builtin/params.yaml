@@ -26,6 +26,6 @@ lossless:
   data: out/lossless/corpus
   split: {validation: 0.1, test: 0, validation_files: validation/*, test_files: null, ood_files: null}
   max_errors: [0, 1, 2, 4]
-  model: {layers: 4, hidden: 64}
-  train: {from: scratch, samples: 24000000, steps: 60000, batch: 2048, learning_rate: 0.004}
+  model: {layers: 3, hidden: 64}
+  train: {from: scratch, samples: 24000000, steps: 40000, batch: 2048, learning_rate: 0.004}
   test: {one_stream: false, max_pixels: 30000000}

@@ -162,6 +162,7 @@ def test_a_model_holds_its_training_text_only_when_asked(tmp_path):
     text, sizes = b"\n".join(lines[::9]), []
     for codec in map(codec_for, (plain, keeper)):
         for flags in ({}, {"best": True}, {"fast": True}):
-            assert codec.decompress(coded := codec.compress(text, **flags)) == text
+            coded = codec.compress(text, **flags)
+            assert codec.decompress(coded) == text
             sizes.append(len(coded))
     assert sizes[3] < 0.6 * sizes[0] and sizes[4] < 0.6 * sizes[1] and sizes[5] == sizes[2]

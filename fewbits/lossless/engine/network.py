@@ -1,4 +1,7 @@
-"""A small network for each channel, which goes on learning from the image as it is coded."""
+"""A small network for each channel, which goes on learning from the image as it is coded.
+
+Its first layer stays as it is: learning there would take a fifth more time, for 0.2%.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,8 +17,7 @@ from fewbits.lossless.engine.front import LANES
 from fewbits.lossless.engine.work import INPUTS, OUTPUTS
 
 _BATCH = 64  # samples. Small ones follow the changes within an image.
-_LASTING, _FIRST, _HALF_LIFE = 2.5e-4, 1e-3, 800  # the rate of learning
-_LEARNING = 2  # matrices, from the last. The others would gain little, in half as much time again.
+_LASTING, _FIRST, _HALF_LIFE = 2e-4, 7e-4, 800  # the rate of learning
 _WARM_UP, _MEMORY, _LEAST_SQUARE = 4, 0.01, 1e-3
 _WEIGHT_STEP, _GRADIENT_STEP = 2.0**-20, 2.0**-12
 _TURN_EVERY = 32  # updates
@@ -27,14 +29,12 @@ Matrices = Sequence[np.ndarray]  # float32 [inputs, outputs], for each layer of 
 class Networks(NamedTuple):
     starts: np.ndarray  # int64 [layers + 2]: where the inputs and each layer's outputs lie in a row
     firsts: np.ndarray  # int64 [layers + 1]: where each layer's weights begin
-    fixed: int  # layers that do not learn, of which the first is always one
     row: int
     weights: np.ndarray  # float32 [channels, each layer's inputs × outputs]
     turned: np.ndarray  # the same, transposed, as they were a few updates ago
     squares: np.ndarray  # the gradients' mean squares, laid out as the weights
     gradients: np.ndarray  # float32 [one channel's weights]
     inputs: np.ndarray  # float32 [INPUTS × LANES]: those of the open lanes, moved together
-    latest: np.ndarray  # float32 [a row for each lane]: the values that no batch needs
     values: np.ndarray  # float32 [channels, a row for each sample of a batch]
     slopes: np.ndarray  # the same
     counts: np.ndarray  # int64 [channels, 2]
@@ -52,14 +52,12 @@ def start(networks: Sequence[Matrices]) -> Networks:
     return Networks(
         starts,
         np.cumsum([0, *(matrix.size for matrix in networks[0])]),
-        max(len(networks[0]) - _LEARNING, 1),
         row,
         weights,
         zeros(size),
         zeros(size),
         aligned_zeros(size, np.float32),
         aligned_zeros(INPUTS * LANES, np.float32),
-        aligned_zeros(LANES * row, np.float32),
         zeros(batch),
         zeros(batch),
         np.zeros((len(networks), 2), np.int64),
@@ -85,8 +83,7 @@ def predict(networks: Networks, channel: int, work: np.void, lanes: np.ndarray) 
     below = Part(networks.inputs, 0, 1, LANES)
     for layer in range(layers):
         inputs, outputs = starts[layer + 1] - starts[layer], starts[layer + 2] - starts[layer + 1]
-        kept = networks.fixed <= layer + 1 < layers
-        out = Part(values if kept else networks.latest, first * kept + starts[layer + 1], row, 1)
+        out = Part(values, first + starts[layer + 1], row, 1)
         weights = Part(networks.weights[channel], networks.firsts[layer], outputs, 1)
         multiply(
             below, weights, out, len(lanes), inputs, outputs, 0 if layer + 1 < layers else _ANY
@@ -118,7 +115,7 @@ def learn(networks: Networks, channel: int, work: np.void, lanes: np.ndarray) ->
 def _find_gradients(networks: Networks, channel: int, count: int) -> None:
     starts, values, slopes = networks.starts, networks.values[channel], networks.slopes[channel]
     weights, turned, row = networks.weights[channel], networks.turned[channel], networks.row
-    for layer in range(len(starts) - 3, networks.fixed - 1, -1):
+    for layer in range(len(starts) - 3, 0, -1):
         begin, first = starts[layer], networks.firsts[layer]
         inputs, outputs = starts[layer + 1] - begin, starts[layer + 2] - starts[layer + 1]
         above, gradients = (
@@ -126,7 +123,7 @@ def _find_gradients(networks: Networks, channel: int, count: int) -> None:
             Part(networks.gradients, first, outputs, 1),
         )
         multiply(Part(values, begin, 1, row), above, gradients, inputs, count, outputs, _ANY)
-        if layer == networks.fixed:
+        if layer == 1:
             return
         for i in range(inputs * (networks.counts[channel, _UPDATES] % _TURN_EVERY == 0)):
             for o in range(outputs):
@@ -155,7 +152,7 @@ def _ascend(networks: Networks, channel: int, updates: int) -> None:
     falling = spread(_FIRST) * (spread(_HALF_LIFE) / (spread(_HALF_LIFE) + count))
     rate = (spread(_LASTING) + falling) * smaller(count / spread(_WARM_UP), one)
     memory = larger(one / count, spread(_MEMORY))
-    for at in range(networks.firsts[networks.fixed], len(weights), WIDTH):
+    for at in range(networks.firsts[1], len(weights), WIDTH):
         gradient, square = settled(load(networks.gradients, at), _GRADIENT_STEP), load(squares, at)
         square = square + (gradient * gradient + spread(_LEAST_SQUARE) - square) * memory
         store(squares, at, square)
