@@ -20,7 +20,7 @@ def _amount(count: int, unit: str) -> str:
 def _what_training_bought(ours: float, untrained: float) -> str:
     bought = 100 * (1 - ours / untrained)
     return f"With no training, the built-in model takes {untrained:.3f}, so " + (
-        f"training saved {bought:.1f}%." if bought > 0 else "this training saved nothing."
+        f"training saved {bought:.1f}%." if bought >= 0.05 else "this training saved nothing."
     )
 
 
