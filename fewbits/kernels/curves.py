@@ -37,6 +37,14 @@ def rough_log2(x: Vector) -> Vector:
 
 
 @inline
+def log2(x: Vector) -> Vector:
+    """Within 0.01."""
+    rough = rough_log2(x)
+    rest = rough - nearest(rough - spread(0.5))
+    return rough + spread(0.34) * rest * (spread(1) - rest)
+
+
+@inline
 def squashed(x: Vector) -> Vector:
     """Like x near 0, and like its logarithm further out."""
     return rough_log2(larger(spread(1) + x, spread(1))) - rough_log2(

@@ -1,12 +1,13 @@
 """Exact integer matrix products, shared by the text network and the image prior."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fewbits.kernels.jit import inline, routine
-from fewbits.kernels.simd import TILE, multiply_four, multiply_one
+from fewbits.kernels.simd import TILE, multiply_eight, multiply_four, multiply_one
 from fewbits.modelfile import ModelFile
 from fewbits.units import SCALE_BITS
 
@@ -21,7 +22,7 @@ class Layers(NamedTuple):
     scales: np.ndarray  # int32, one for each output, in units of 2^-SCALE_BITS
     biases: np.ndarray  # int32, one for each output
     layout: np.ndarray  # int64 [layers, 4]
-    sums: np.ndarray  # int32 [4, TILE], scratch: see for_thread
+    sums: np.ndarray  # int32 [8, TILE], scratch: see for_thread
 
     def for_thread(self) -> "Layers":
         return self._replace(sums=np.zeros_like(self.sums))
@@ -32,38 +33,51 @@ def padded(outputs: int) -> int:
     return -(-outputs // TILE) * TILE
 
 
+def tiled(matrix: np.ndarray) -> np.ndarray:
+    """Whole numbers [outputs, inputs], as the products want them."""
+    matrix = np.pad(matrix.astype(np.int16), ((0, -len(matrix) % TILE), (0, matrix.shape[1] % 2)))
+    pairs = np.ascontiguousarray(matrix).view(np.int32).reshape(len(matrix) // TILE, TILE, -1)
+    return pairs.swapaxes(1, 2).ravel().view(np.int16)
+
+
 def read_layers(model: ModelFile, shapes: Sequence[tuple[str, int, int]]) -> Layers:
     """Checks and packs the layers given as (name, outputs, inputs)."""
     weights, scales, biases, layout = [], [], [], []
     first_weight = first_output = 0
     for name, outputs, inputs in shapes:
         spare, pairs, tiles = -outputs % TILE, -(-inputs // 2), padded(outputs) // TILE
-        weight = model.integers(f"{name}.weight", (outputs, inputs), -32767, 32767)
-        weight = np.pad(weight.astype(np.int16), ((0, spare), (0, inputs % 2)))
-        weights.append(weight.reshape(tiles, TILE, pairs, 2).swapaxes(1, 2).ravel())
+        weights.append(tiled(model.integers(f"{name}.weight", (outputs, inputs), -32767, 32767)))
         scales.append(np.pad(model.integers(f"{name}.scale", (outputs,), 0, 2**31 - 1), (0, spare)))
         biases.append(np.pad(model.integers(f"{name}.bias", (outputs,), -LIMIT, LIMIT), (0, spare)))
         layout.append((first_weight, first_output, pairs, tiles))
-        first_weight, first_output = first_weight + weight.size, first_output + len(weight)
+        first_weight, first_output = first_weight + weights[-1].size, first_output + tiles * TILE
     return Layers(
         aligned(np.concatenate(weights)),
         np.concatenate(scales),
         np.concatenate(biases),
         np.array(layout, np.int64),
-        np.zeros((4, TILE), np.int32),
+        np.zeros((8, TILE), np.int32),
     )
 
 
 def aligned_zeros(size: int, dtype: np.typing.DTypeLike) -> np.ndarray:
-    """Zeros that start on a cache line; a vector load across two lines takes twice as long."""
-    raw = np.zeros(size * np.dtype(dtype).itemsize + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][: len(raw) - 64].view(dtype)
+    return _on_a_line(np.zeros(size * np.dtype(dtype).itemsize + 64, np.uint8)).view(dtype)
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: np.typing.DTypeLike) -> np.ndarray:
+    raw = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return _on_a_line(raw).view(dtype).reshape(shape)
 
 
 def aligned(array: np.ndarray) -> np.ndarray:
-    copy = aligned_zeros(array.size, array.dtype).reshape(array.shape)
+    copy = aligned_empty(array.shape, array.dtype)
     copy[...] = array
     return copy
+
+
+def _on_a_line(raw: np.ndarray) -> np.ndarray:
+    """A vector load across two cache lines takes twice as long."""
+    return raw[-raw.ctypes.data % 64 :][: len(raw) - 64]
 
 
 @inline
@@ -81,9 +95,11 @@ def affine(layers: Layers, layer: int, x: np.ndarray, out: np.ndarray, lanes: in
         biases = layers.biases[first_output + tile * TILE :]
         lane = 0
         while lane < lanes:
-            # Four lanes share each load of the weights.
-            count = 4 if lane + 4 <= lanes else 1
-            if count == 4:
+            # Several lanes share each load of the weights.
+            count = 8 if lane + 8 <= lanes else 4 if lane + 4 <= lanes else 1
+            if count == 8:
+                multiply_eight(weights, pairs, x[lane:], layers.sums)
+            elif count == 4:
                 multiply_four(weights, pairs, x[lane:], layers.sums)
             else:
                 multiply_one(weights, pairs, x[lane:], layers.sums)
@@ -94,6 +110,6 @@ def affine(layers: Layers, layer: int, x: np.ndarray, out: np.ndarray, lanes: in
 
 @inline
 def _rescale(sums: np.ndarray, scales: np.ndarray, biases: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(sums)):
+    for i in range(TILE):
         value = ((int(sums[i]) * int(scales[i])) >> SCALE_BITS) + int(biases[i])
         out[i] = clamp(value, -LIMIT, LIMIT)

@@ -38,50 +38,58 @@ def _multiply_pairs(builder: Any, left: Any, right: Any) -> Any:
 
 
 def _tile_product(lanes: int) -> Callable[..., None]:
-    """sums[:lanes] = x[:lanes, :2 * pairs] @ tile, modulo 2³², with the tile laid out as
-    int16[pairs, TILE, 2], x as int16[lanes, any] and sums as int32[lanes, TILE]."""
+    """sums[:lanes] = x[:lanes, ..., :2 * pairs] @ tile, modulo 2³². x is int16 [lanes, any], or
+    [lanes, runs, any] for inputs that lie in several runs, as a convolution's do. The tile is int16
+    [runs, pairs, TILE, 2], and sums int32 [lanes, TILE]."""
 
     def plain(tile: np.ndarray, pairs: int, x: np.ndarray, sums: np.ndarray) -> None:
-        matrix = tile[: pairs * TILE * 2].reshape(pairs, TILE, 2).swapaxes(1, 2).reshape(-1, TILE)
-        sums[:lanes] = x[:lanes, : 2 * pairs].astype(np.int32) @ matrix
+        rows = x[:lanes, ..., : 2 * pairs].reshape(lanes, -1).astype(np.int32)
+        matrix = tile[: rows.shape[1] * TILE].reshape(-1, TILE, 2).swapaxes(1, 2)
+        sums[:lanes] = rows @ matrix.reshape(-1, TILE)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         tile, x, sums = (
             context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 2, 3)
         )
         halves, words = ir.VectorType(_I16, 2 * _WIDTH), ir.VectorType(_I32, _WIDTH)
-        number, parts = args[1].type, TILE // _WIDTH
-        stride = builder.extract_value(x.shape, 1)
+        pairs, number, parts = args[1], args[1].type, TILE // _WIDTH
+        shape, strides = (cgutils.unpack_tuple(builder, each) for each in (x.shape, x.strides))
+        runs = shape[1] if len(shape) == 3 else number(1)
 
-        def address(array: Any, kind: Any, *terms: tuple[Any, int]) -> Any:
-            pointer = array.data
+        def address(array: Any, kind: Any, *terms: tuple[Any, Any]) -> Any:
+            """Each term is a count, and its step in bytes."""
+            pointer = builder.bitcast(array.data, cgutils.voidptr_t)
             for count, step in terms:
-                pointer = builder.gep(pointer, [builder.mul(count, number(step))])
+                pointer = builder.gep(pointer, [builder.mul(count, step)])
             return builder.bitcast(pointer, kind.as_pointer())
 
         if _CONFIG.BOUNDSCHECK:  # Numba checks only the indexing that it writes itself.
             for index, size in (
-                (builder.mul(args[1], number(2 * TILE)), tile.nitems),
-                (builder.mul(args[1], number(2)), stride),
-                (number(lanes), builder.extract_value(x.shape, 0)),
+                (builder.mul(builder.mul(runs, pairs), number(2 * TILE)), tile.nitems),
+                (builder.mul(pairs, number(2)), shape[-1]),
+                (number(lanes), shape[0]),
                 (number(lanes * TILE), sums.nitems),
             ):
                 cgutils.do_boundscheck(context, builder, builder.sub(index, number(1)), size)
 
         for places in passes(context.codegen().magic_tuple()[2], lanes, parts):
             totals = {place: cgutils.alloca_once_value(builder, words(None)) for place in places}
-            with cgutils.for_range(builder, args[1]) as loop:
+            with cgutils.for_range(builder, runs) as run, cgutils.for_range(builder, pairs) as loop:
+                row = builder.add(builder.mul(run.index, pairs), loop.index), number(4 * TILE)
+                inputs = (run.index, strides[1]), (loop.index, number(4))
                 for (lane, part), total in totals.items():
-                    at = address(tile, halves, (loop.index, 2 * TILE), (number(part), 2 * _WIDTH))
-                    pair = builder.load(address(x, _I32, (stride, lane), (loop.index, 2)), align=2)
-                    first = builder.insert_element(words(None), pair, _I32(0))
+                    at = address(tile, halves, row, (number(part), number(4 * _WIDTH)))
+                    pair = address(x, _I32, (number(lane), strides[0]), *inputs)
+                    first = builder.insert_element(
+                        words(None), builder.load(pair, align=2), _I32(0)
+                    )
                     spread = builder.shuffle_vector(first, first, _indices([0] * _WIDTH))
                     products = _multiply_pairs(
                         builder, builder.load(at, align=2), builder.bitcast(spread, halves)
                     )
                     builder.store(builder.add(builder.load(total), products), total)
             for (lane, part), total in totals.items():
-                at = address(sums, words, (number(lane), TILE), (number(part), _WIDTH))
+                at = address(sums, words, (number(lane * parts + part), number(4 * _WIDTH)))
                 builder.store(builder.load(total), at, align=4)
 
     def typed(_: Any, tile: Any, pairs: Any, x: Any, sums: Any) -> Any:
@@ -112,4 +120,5 @@ def _choose(plain: Callable[..., None], typed: Callable[..., Any]) -> Callable[.
 
 multiply_one = _tile_product(1)
 multiply_four = _tile_product(4)
+multiply_eight = _tile_product(8)
 prefetch = _prefetch()

@@ -102,7 +102,7 @@ def spread(code: _Code, value: Any) -> Any:
 
 @_operation(lambda array, at: array.reshape(-1)[at : at + WIDTH].astype(np.float32))
 def load(code: _Code, array: Any, at: Any) -> Any:
-    """From float32, int32 or uint8. `at` counts through the whole of a contiguous array."""
+    """From float32, int32, int16 or uint8. `at` counts through the whole of a contiguous array."""
     values, kind = code.builder.load(code.pointer(array, at), align=1), code.kinds[0].dtype
     if kind == types.uint8:
         values = code.builder.zext(values, _WORDS)
@@ -115,8 +115,8 @@ def store(code: _Code, array: Any, at: Any, x: Any) -> None:
     pointer, kind = code.pointer(array, at), code.kinds[0].dtype
     if kind != types.float32:
         x = code.builder.fptosi(x, _WORDS)
-    if kind == types.uint8:
-        x = code.builder.trunc(x, ir.VectorType(ir.IntType(8), WIDTH))
+    if kind.bitwidth < 32:
+        x = code.builder.trunc(x, ir.VectorType(ir.IntType(kind.bitwidth), WIDTH))
     code.builder.store(x, pointer, align=1)
 
 
