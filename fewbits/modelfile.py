@@ -129,3 +129,10 @@ class ModelFile:
         if tensor.size and not low <= int(tensor.min()) <= int(tensor.max()) <= high:
             raise damaged(f"{name} is out of range")
         return tensor.astype(kind)
+
+    def floats(self, name: str, shape: tuple[int, ...]) -> np.ndarray:
+        """A copy in float64."""
+        tensor = self.tensors.get(name)
+        if tensor is None or tensor.shape != shape or not np.isfinite(tensor).all():
+            raise damaged(f"{name} is not a finite tensor of shape {shape}")
+        return tensor.astype(np.float64)

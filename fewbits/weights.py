@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from fewbits.errors import FewbitsError
-from fewbits.modelfile import MAX_BYTES, ModelFile, damaged
+from fewbits.modelfile import MAX_BYTES, ModelFile
 
 Module = TypeVar("Module", bound=nn.Module)
 _MAX_WEIGHTS = MAX_BYTES // 4 // 10**6 * 10**6  # as float32, with room for the header
@@ -31,8 +31,6 @@ def filled(build: Callable[[], Module], model: ModelFile) -> Module:
     with torch.random.fork_rng(devices=[]):  # Loading must not disturb the caller's seed.
         module = build()
     for name, tensor in module.state_dict().items():
-        stored, shape = model.tensors.get(name), tuple(tensor.shape) or (1,)
-        if stored is None or stored.shape != shape or not np.isfinite(stored).all():
-            raise damaged(f"{name} is not a finite tensor of shape {shape}")
-        tensor.copy_(torch.from_numpy(stored.astype(np.float32)).view(tensor.shape))
+        stored = model.floats(name, tuple(tensor.shape) or (1,))
+        tensor.copy_(torch.from_numpy(stored).view(tensor.shape))
     return module.requires_grad_(False).eval()

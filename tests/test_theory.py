@@ -73,7 +73,7 @@ def test_the_elbo_is_the_loss_up_to_scale_and_a_constant(beta, seed):
     torch.manual_seed(seed)
     vae, gain, x = VAE(CONFIG | {"beta": beta}), torch.ones(()), torch.rand(1, 1, 16, 16)
     torch.manual_seed(9)
-    distortion, rate = vae.loss(x, gain, rounded=False)
+    distortion, rate = vae.loss(x, gain, done=0)
     torch.manual_seed(9)
     z = box_sample(vae.analyse(x, gain))
     # R is in bits, so the likelihood's variance is β / (2 ln 2). The box posterior has log q = 0.

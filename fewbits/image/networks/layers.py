@@ -1,10 +1,12 @@
 """Building blocks of the transforms."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fewbits.image.networks.layout import MAX_SIZE, MAX_VALUE
+from fewbits.image.networks.layout import MAX_ACTIVATION, MAX_SIZE, MAX_VALUE
 
 
 def conv(inputs: int, outputs: int, size: int = 3) -> nn.Conv2d:
@@ -31,6 +33,24 @@ class Residual(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.add(x, self.narrow(self.wide(x.relu()).relu_()))
+
+
+def bounded(least: float = -MAX_ACTIVATION) -> nn.Module:
+    return nn.Hardtanh(least, MAX_ACTIVATION)
+
+
+class Gate(nn.Module):
+    """A residual step in which each channel looks around by itself, and a gate lets it through."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.wide, self.narrow = conv(width, 2 * width, 1), conv(width, width, 1)
+        self.around, self.bound = nn.Conv2d(width, width, 3, padding=1, groups=width), bounded()
+
+    def forward(self, x: Tensor) -> Tensor:
+        value, gate = self.bound(self.wide(x)).chunk(2, 1)
+        passed = self.bound(self.around(value) * F.hardsigmoid(2 * gate))
+        return torch.as_tensor(self.bound(x + self.narrow(passed)))
 
 
 class Pointwise(nn.Module):
@@ -88,6 +108,19 @@ class Up(nn.Conv2d):
 def straight_through(y: Tensor) -> Tensor:
     """Rounds, and passes the gradient on as if it had not."""
     return y + (y.round() - y).detach()
+
+
+def soft_sample(y: Tensor, done: float, generator: torch.Generator | None = None) -> Tensor:
+    """Noise between two smooth steps, which come closer to rounding as training goes on."""
+    temperature, noise = 0.3 - 0.2 * done, 0.25 - 0.15 * done
+
+    def step(y: Tensor) -> Tensor:
+        middle = y.detach().floor() + 0.5
+        return middle + torch.tanh((y - middle) / temperature) * (
+            0.5 / math.tanh(0.5 / temperature)
+        )
+
+    return step(step(y) + noise * torch.empty_like(y).normal_(generator=generator))
 
 
 def box_sample(y: Tensor) -> Tensor:

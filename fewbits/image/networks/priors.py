@@ -11,9 +11,12 @@ from fewbits.image.networks.layers import describe
 from fewbits.image.networks.layout import (
     CDF_SIZE,
     CDF_UNIT,
+    CONTEXT,
     LOG_SCALES,
+    MAX_VALUE,
     ONE,
-    group_bounds,
+    STACKED,
+    USUAL_TAILS,
     neighbours,
 )
 from fewbits.system.hardware import full_precision
@@ -21,6 +24,7 @@ from fewbits.system.hardware import full_precision
 FLOOR = 2.0**-24  # under every probability, as in the coder's tables
 # For each latent: its mean, its log scale, and whatever else the prior's `bits` takes.
 Law = tuple[Tensor, ...]
+_PLACES = (torch.arange(CDF_SIZE + 1).double() - CDF_SIZE // 2) / CDF_UNIT
 
 
 class Prior(nn.Module):
@@ -42,26 +46,28 @@ class Prior(nn.Module):
         """The mean and log scale of each latent, given those coded before it."""
         return torch.zeros_like(z), self.log_scale[:, None, None].expand_as(z)
 
-    def bits(self, z: Tensor, mean: Tensor, log_scale: Tensor) -> Tensor:
-        """−log₂ of the mass within ±½ of z (Eq. 4). The lower tail keeps its precision."""
+    def mass(self, z: Tensor, mean: Tensor, log_scale: Tensor) -> Tensor:
+        """Within ±½ of z (Eq. 4). The lower tail keeps its precision."""
         inverse = torch.exp(-log_scale.clamp(*LOG_SCALES))
         tail = -(z - mean).abs()
-        mass = self.cdf((tail + 0.5) * inverse) - self.cdf((tail - 0.5) * inverse)
-        return -torch.log2(mass.clamp(min=0) + FLOOR)
+        return self.cdf((tail + 0.5) * inverse) - self.cdf((tail - 0.5) * inverse)
+
+    def bits(self, z: Tensor, mean: Tensor, log_scale: Tensor, *more: Tensor) -> Tensor:
+        return _bits(self.mass(z, mean, log_scale))
 
     def passes(self, z: Tensor) -> Tensor:
         """The pass in which each latent is coded, in a shape that expands to z's. A prior with no
         exact twin may read only the latents of earlier passes, and is run once for each."""
         return z.new_zeros(())
 
-    def cost(self, z: Tensor, context: Tensor) -> Tensor:
-        """Bits for each latent, as predicted from `context`: z itself, or z without its noise."""
-        return self.bits(z, *self(context))
+    def cost(self, z: Tensor) -> Tensor:
+        """Bits for each latent."""
+        return self.bits(z, *self(z))
 
     @torch.no_grad()
     def sampled_cdf(self) -> Tensor:
         """For the exact twin."""
-        return self.cdf((torch.arange(CDF_SIZE + 1).double() - CDF_SIZE // 2) / CDF_UNIT)
+        return self.cdf(_PLACES)
 
 
 class Factorised(Prior):
@@ -75,19 +81,20 @@ class Context(Prior):
     """Predicts each latent from its neighbours above and to the left, and from the channels
     before it: by a network from earlier groups, and linearly from each earlier magnitude."""
 
+    layout = CONTEXT
     inverse_spread: Tensor
 
     def __init__(self, z_channels: int, width: int, radius: int) -> None:
         super().__init__(z_channels, width, radius)
-        self.radius, self.offsets = radius, neighbours(radius)
-        self.groups = list(itertools.pairwise(group_bounds(z_channels)))
-        sizes, around = [end - start for start, end in self.groups], len(self.offsets)
+        self.radius, self.offsets = radius, self.layout.nearest(radius)
+        self.groups = list(itertools.pairwise(self.layout.bounds(z_channels)))
+        sizes, outputs = [end - start for start, end in self.groups], self.layout.outputs
         self.register_buffer("inverse_spread", torch.ones(z_channels))
-        self.trunk = nn.Linear(around * (2 * z_channels + 1), width)
-        self.linear_mean = nn.Parameter(torch.zeros(z_channels, around * z_channels))
+        self.trunk = nn.Linear(self.layout.trunk_inputs(z_channels, width, radius), width)
+        self.linear_mean = nn.Parameter(torch.zeros(z_channels, len(self.offsets) * z_channels))
         self.magnitudes = nn.Parameter(torch.zeros(z_channels, z_channels))
         self.middle = nn.ModuleList(nn.Linear(width, width) for _ in sizes)
-        self.head = nn.ModuleList(nn.Linear(width, 2 * size) for size in sizes)
+        self.head = nn.ModuleList(nn.Linear(width, outputs * size) for size in sizes)
         self.absorb = nn.ModuleList(nn.Linear(2 * size, width) for size in sizes[:-1])
         for parameter in self.head.parameters():
             parameter.data *= 0.1
@@ -108,27 +115,62 @@ class Context(Prior):
         channel, row, column = torch.meshgrid(*map(torch.arange, z.shape[1:]), indexing="ij")
         return (column + row * (self.radius + 1)) * z.shape[1] + channel
 
-    def _around(self, features: Tensor) -> Tensor:
-        """[N, H, W, F] → [N, H, W, neighbours × F], with zeros outside."""
-        r, (height, width) = self.radius, features.shape[1:3]
-        padded = F.pad(features, [0, 0, r, r, r, 0])
-        return torch.cat(
-            [padded[:, r + y :, r + x :][:, :height, :width] for y, x in self.offsets], -1
-        )
+    def surroundings(self, values: Tensor, sizes: Tensor) -> Tensor:
+        """The trunk's input."""
+        parts = values, sizes, torch.ones_like(sizes[..., :1])
+        return torch.cat([_around(part, self.offsets) for part in parts], -1)
 
     def forward(self, z: Tensor) -> Law:
         values, sizes = describe(z, self.inverse_spread).permute(0, 2, 3, 1).chunk(2, -1)
-        near = self._around(values)
         with full_precision(z):
-            mean = F.linear(near, self.linear_mean) / self.inverse_spread
-        inside = self._around(torch.ones_like(sizes[..., :1]))
-        hidden = self.trunk(torch.cat([near, self._around(sizes), inside], -1))
-        outputs = []
+            mean = F.linear(_around(values, self.offsets), self.linear_mean) / self.inverse_spread
+        hidden, outputs = self.trunk(self.surroundings(values, sizes)), []
         for group, (start, end) in enumerate(self.groups):
-            outputs.append(self.head[group](self.middle[group](hidden.relu()).relu_()).chunk(2, -1))
+            head = self.head[group](self.middle[group](hidden.relu()).relu_())
+            outputs.append(head.unflatten(-1, (self.layout.outputs, -1)))
             if group < len(self.absorb):
                 known = torch.cat([values[..., start:end], sizes[..., start:end]], -1)
                 hidden = hidden + self.absorb[group](known)
-        shifts, scales = (torch.cat(parts, -1) for parts in zip(*outputs, strict=True))
+        shifts, scales, *more = torch.cat(outputs, -1).float().unbind(-2)
         log_scale = self.log_scale + scales + F.linear(sizes, self.magnitudes.tril(-1))
-        return (mean + shifts).permute(0, 3, 1, 2), log_scale.permute(0, 3, 1, 2)
+        return tuple(part.permute(0, 3, 1, 2) for part in (mean + shifts, log_scale, *more))
+
+
+class Stacked(Context):
+    """Each position leaves a short summary of itself and its nearest neighbours, which is all that
+    later ones read, so it sees further for less work. It also predicts how heavy a latent's tails
+    are: the share of a wide logistic curve beside a narrow one."""
+
+    layout = STACKED
+
+    def __init__(self, z_channels: int, width: int, radius: int) -> None:
+        super().__init__(z_channels, width, radius)
+        summary = self.layout.summary(width)
+        self.embed = nn.Linear(2 * z_channels, summary)
+        self.stack = nn.Linear((len(self.offsets) + 1) * summary, summary)
+
+    def surroundings(self, values: Tensor, sizes: Tensor) -> Tensor:
+        own = self.embed(torch.cat([values, sizes], -1))
+        summary = own + self.stack(_around(own.relu(), [*self.offsets, (0, 0)]))
+        return _around(summary.clamp(-MAX_VALUE, MAX_VALUE), neighbours(self.radius))
+
+    def cdf(self, x: Tensor) -> Tensor:
+        """Of the narrow curve, and of the wide one."""
+        return torch.sigmoid(torch.stack([1.4 * x, 0.4 * x]))
+
+    def bits(self, z: Tensor, mean: Tensor, log_scale: Tensor, *more: Tensor) -> Tensor:
+        narrow, wide = self.mass(z, mean, log_scale)
+        return _bits(torch.lerp(narrow, wide, torch.sigmoid(more[0] + USUAL_TAILS)))
+
+
+def _bits(mass: Tensor) -> Tensor:
+    return -torch.log2(mass.clamp(min=0) + FLOOR)
+
+
+def _around(features: Tensor, offsets: list[tuple[int, int]]) -> Tensor:
+    """[N, H, W, F] → [N, H, W, offsets × F], with zeros outside."""
+    r, (height, width) = -offsets[0][0], features.shape[1:3]
+    padded = F.pad(features, [0, 0, r, r, r, 0])
+    return torch.cat(
+        [padded[:, r + y : r + y + height, r + x : r + x + width] for y, x in offsets], -1
+    )

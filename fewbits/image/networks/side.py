@@ -24,11 +24,11 @@ class WithSide(Prior):
     def forward(self, z: Tensor) -> Law:
         return self.predict(z, self.side(z))
 
-    def cost(self, z: Tensor, context: Tensor) -> Tensor:
+    def cost(self, z: Tensor) -> Tensor:
         """An image's latents share the bits of its side latents equally."""
-        side = self.side(context)
-        share = self.side_prior.cost(side, side).mean((1, 2, 3), keepdim=True) * side[0].numel()
-        return self.bits(z, *self.predict(context, side)) + share / z[0].numel()
+        side = self.side(z)
+        share = self.side_prior.cost(side).mean((1, 2, 3), keepdim=True) * side[0].numel()
+        return self.bits(z, *self.predict(z, side)) + share / z[0].numel()
 
 
 class Hyperprior(WithSide, Factorised):

@@ -11,8 +11,7 @@ from fewbits import weights
 from fewbits.errors import FewbitsError
 from fewbits.image.limits import DEFAULT_LOSS, MAX_CHANNELS, MAX_RADIUS, MAX_WIDTH
 from fewbits.image.losses import loss_named
-from fewbits.image.networks.layers import box_sample, straight_through
-from fewbits.image.networks.priors import Context, Factorised, Prior
+from fewbits.image.networks.priors import Context, Factorised, Prior, Stacked
 from fewbits.image.networks.side import Hyperprior
 from fewbits.image.networks.transforms import TRANSFORMS
 from fewbits.modelfile import ModelFile, damaged
@@ -21,6 +20,7 @@ from fewbits.system.hardware import full_precision
 PRIORS: dict[str, type[Prior]] = {
     "factorised": Factorised,
     "context": Context,
+    "stacked": Stacked,
     "hyperprior": Hyperprior,
 }
 
@@ -56,9 +56,9 @@ class VAE(nn.Module):
     def analyse(self, x: Tensor, gain: Tensor) -> Tensor:
         return self.transform.analyse(self.pad(x), gain)
 
-    def rate(self, z: Tensor, context: Tensor | None = None) -> Tensor:
+    def rate(self, z: Tensor) -> Tensor:
         """Bits for each latent (Eq. 3)."""
-        return self.prior.cost(z, z if context is None else context)
+        return self.prior.cost(z)
 
     def distortion(self, decoded: Tensor, x: Tensor) -> Tensor:
         """D for each image. Going past black or white is free where that is the target, because the
@@ -68,16 +68,14 @@ class VAE(nn.Module):
         with full_precision(x):
             return loss.weight * loss.distortion(torch.where(free, x, decoded), x)
 
-    def loss(self, x: Tensor, gain: Tensor, rounded: bool) -> tuple[Tensor, Tensor]:
-        """D and R for each image, of the loss D + βR (Eq. 1). With `rounded`, both are what a
-        file would get, and only the decoder and the prior can learn from them."""
+    def loss(self, x: Tensor, gain: Tensor, done: float) -> tuple[Tensor, Tensor]:
+        """D and R for each image, of the loss D + βR (Eq. 1), when this fraction of training is
+        over. Near its end, both are what a file would get, and the encoder learns no more."""
+        rounded = done >= self.transform.rounded_from
         with torch.set_grad_enabled(torch.is_grad_enabled() and not rounded):
             y = self.analyse(x, gain)
-        z = y.round() if rounded else box_sample(y)
-        # Most of a photograph's latents are zero, and noise on all of them would hide that.
-        seen = straight_through(y) if self.transform.sparse else z
-        distortion = self.distortion(self.transform.synthesise(seen, gain), x)
-        return distortion, self.rate(z, seen).sum((1, 2, 3))
+        z = y.round() if rounded else self.transform.sample(y, done)
+        return self.distortion(self.transform.synthesise(z, gain), x), self.rate(z).sum((1, 2, 3))
 
     def to_file(self) -> ModelFile:
         """A prior that has an exact twin adds its distribution function, for export."""
@@ -100,5 +98,8 @@ class VAE(nn.Module):
 
 def _has_twin(prior: Prior) -> bool:
     """The twins take any `cdf`, and nothing else that is new."""
-    kind = type(prior)
-    return kind.forward in (Prior.forward, Context.forward) and kind.bits is Prior.bits
+
+    def parts(kind: type) -> list[object]:
+        return [getattr(kind, name, None) for name in ("forward", "surroundings", "mass", "bits")]
+
+    return parts(type(prior)) in map(parts, (Prior, Context, Stacked))
