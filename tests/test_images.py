@@ -13,7 +13,7 @@ from fewbits.formats import fields
 from fewbits.formats.coding import Options
 from fewbits.formats.header import Header
 from fewbits.formats.methods import BY_NAME
-from fewbits.image.codec import tiles
+from fewbits.image.codec import grid
 from fewbits.image.codec.description import Description
 from fewbits.image.codec.latents import LATENTS
 from fewbits.image.codec.tiles import TiledVAE
@@ -22,7 +22,7 @@ from fewbits.pictures import distortion
 from fewbits.pictures.picture import MAX_PROFILE, Picture
 from tests.samples import DIGITS, GOLDEN, ROOT, noise, photo, saved
 
-TRANSFORMS = "block", "tile", "conv", "course"
+TRANSFORMS = "block", "gated", "tile", "conv", "course"
 
 
 @pytest.fixture(scope="module", params=TRANSFORMS)
@@ -61,20 +61,20 @@ def test_tiles_leave_no_seams(codec, monkeypatch):
     pixels = sample(codec, 300, 280)
     coded = codec.compress_array(pixels, effort=0)
     whole, z = codec.decompress_array(coded), codec.unpack(coded)[2]
-    monkeypatch.setattr(tiles, "_TILE", 12)
+    monkeypatch.setattr(grid, "SIDE", 12)
     assert np.abs(codec.decompress_array(coded).astype(int) - whole).max() <= 1
-    assert (codec.model.part(TiledVAE).analyse(pixels, 0, effort=0) != z).mean() < 1e-3
+    assert (codec.unpack(codec.compress_array(pixels, effort=0)).values != z).mean() < 1e-3
 
 
 def test_effort_lowers_the_loss(photo_codec):
     pixels, losses = photo(128, 128)[None], []
-    for effort in (0, 1, 3):
+    for effort in (0, 1, 2, 3):
         coded = photo_codec.compress_array(pixels, effort=effort)
         error = distortion.mean_squared_error(pixels, photo_codec.decompress_array(coded))
         losses.append(
             error * pixels.size + photo_codec.model.part(TiledVAE).vae.beta * 8 * len(coded)
         )
-    assert losses[0] > losses[1] > losses[2]
+    assert losses[0] > losses[1] > losses[2] > losses[3]
 
 
 def test_size_and_psnr_targets(photo_codec):

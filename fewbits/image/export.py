@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from fewbits.image.exact import fixed
-from fewbits.image.networks.layout import LOG_SCALES, MAX_SIZE, ONE
+from fewbits.image.networks.layout import LOG_SCALES, MAX_SIZE, ONE, USUAL_TAILS
 from fewbits.kernels.quantise import quantise
 from fewbits.modelfile import ModelFile
 
@@ -31,7 +31,9 @@ def export(network: ModelFile) -> ModelFile:
 
 def _tables(prior: Tensors) -> dict[str, np.ndarray]:
     levels = (np.arange(fixed.SCALES) + 0.5) * 2**fixed.SCALE_SHIFT / ONE
-    return {
+    logits = (np.arange(fixed.TAILS) + 0.5 - fixed.TAILS // 2) * 2**fixed.TAIL_SHIFT / ONE
+    shares = _integers(2**fixed.SHARE_BITS / (1 + np.exp(-logits - USUAL_TAILS)))
+    return ({"shares": shares} if prior["cdf"].ndim == 2 else {}) | {
         "cdf": _integers(prior["cdf"] * fixed.MASS),
         "inverse_scales": _integers(np.exp(-LOG_SCALES[0] - levels) * 2**fixed.INVERSE_BITS),
         "log_scale": _integers(prior["log_scale"] * ONE),

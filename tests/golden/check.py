@@ -2,7 +2,8 @@
 
 NAME-….fewb was made with NAME.safetensors, or with a built-in model. expected.json has the
 SHA-256 of its text; of its latents, alpha and tags; or of its exact samples and metadata. It has
-null if the file must be refused. The PNG of that name has its lossy pixels."""
+null if the file must be refused. The PNG of that name has its lossy pixels, unless they are
+exact too, and so part of the hash."""
 
 import hashlib
 import io
@@ -18,7 +19,7 @@ from fewbits.lossless.codec import body
 from fewbits.pictures import reading
 
 FOLDER = Path(__file__).parent
-BUILTIN = {"builtin": "builtin:text", "shipped": "builtin:lossless"}
+BUILTIN = {"builtin": "builtin:text", "shipped": "builtin:lossless", "photos": "builtin:photos"}
 
 
 def digest(data):
@@ -50,6 +51,15 @@ def exact_part(codec, data):
     )
 
 
+def has_exact_pixels(codec):
+    return codec.model.config.get("transform") == "gated"
+
+
+def whole(codec, data):
+    drawn = pixels(codec, data).astype("<i4").tobytes() if has_exact_pixels(codec) else b""
+    return exact_part(codec, data) + drawn
+
+
 def pixels(codec, data):
     return np.concatenate(codec.decompress_array(data))
 
@@ -61,7 +71,7 @@ def codec_named(name):
 def check(name, expected):
     codec = codec_named(name.partition("-")[0])
     try:
-        exact = exact_part(codec, data := (FOLDER / name).read_bytes())
+        exact = whole(codec, data := (FOLDER / name).read_bytes())
     except fewbits.FormatError:
         assert expected is None, f"{name} was refused"
         return

@@ -14,7 +14,7 @@ from fewbits.modelfile import ModelFile
 from fewbits.pictures import writing
 from fewbits.pictures.picture import Picture
 from fewbits.recipes import train_model
-from tests.golden.check import BUILTIN, codec_named, digest, exact_part, pixels
+from tests.golden.check import BUILTIN, codec_named, digest, has_exact_pixels, pixels, whole
 from tests.samples import DIGITS, GOLDEN, PLAYS, PROSE, ROOT, SRGB_PROFILE, noise, photo, saved
 
 DIGIT_DATA = "digits/train-images-idx3-ubyte.gz"
@@ -32,8 +32,13 @@ MODELS = {
         "model.cell=ladder model.hidden=32 model.embedding=64 model.layers=2",
     ),
     "keeper": ("text", "text/shakespeare.txt", "model.hidden=8 model.embedding=4 keep_bytes=300"),
-    "block": ("image", "photos/train", SMALL + "z_channels=40"),
-    "tile": ("image", DIGIT_DATA, SMALL + "z_channels=2"),
+    "block": (
+        "image",
+        "photos/train",
+        SMALL + "model.transform=block model.prior=context z_channels=40",
+    ),
+    "gated": ("image", "photos/train", "model.width=12 model.prior_width=10 z_channels=36"),
+    "tile": ("image", DIGIT_DATA, SMALL + "model.prior=context z_channels=2"),
     "conv": ("image", DIGIT_DATA, SMALL + "model.transform=conv model.prior=factorised"),
     "course": ("image", DIGIT_DATA, SMALL + "model.transform=course model.prior=factorised"),
     "exact": ("lossless", "lossless", "model.layers=2 model.hidden=16 train.samples=300000"),
@@ -104,7 +109,18 @@ def originals(codecs):
     yield "tile-batches-long", codecs["tile"].compress_array(DIGITS[:21])
     for name in ("tile", "conv", "course"):
         yield f"{name}-latents", codecs[name].compress_array(DIGITS[:3])
+    yield from photographs(codecs["gated"], codecs["photos"])
     yield from exact_images(codecs)
+
+
+def photographs(small, shipped):
+    harsh = np.kron(np.eye(2, dtype=np.uint8), np.full((8, 8), 255, np.uint8))[None, ..., None]
+    yield "gated-latents", small.compress_array(photo(21, 35)[None], level=-300)
+    yield "gated-grey", small.compress_array(harsh, level=2048)
+    yield "gated-deep", small.compress_array(photo(9, 12)[None].astype(np.uint16) * 251)
+    yield "gated-stack-long", small.compress_array(photo(80, 170).reshape(2, 40, 170, 3), level=77)
+    yield "photos-small", shipped.compress_array(photo(16, 20)[None])
+    yield "photos-strips-long", shipped.compress_array(photo(330, 810)[None], level=-1500)
 
 
 def exact_images(codecs):
@@ -148,11 +164,12 @@ def main():
     for name, content in originals(codecs):
         data = add(f"{name}.fewb", lambda content=content: content)
         codec = codecs[name.partition("-")[0]]
-        expected.setdefault(f"{name}.fewb", digest(exact_part(codec, data)))
-        if codec.model.kind == "image" and "strips" not in name and "deep" not in name:
+        expected.setdefault(f"{name}.fewb", digest(whole(codec, data)))
+        rough = codec.model.kind == "image" and not has_exact_pixels(codec)
+        if rough and "strips" not in name and "deep" not in name:
             add(f"{name}.png", partial(writing.write, Picture(pixels(codec, data))))
         if name.partition("-")[2] in methods.BY_NAME and name.startswith(
-            ("lstm", "ladder", "block", "exact")
+            ("lstm", "ladder", "block", "gated", "exact")
         ):
             refused |= damaged(name, data)
     good = (GOLDEN / "lstm-mixed.fewb").read_bytes()

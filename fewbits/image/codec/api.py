@@ -13,6 +13,7 @@ from fewbits.formats.header import Header
 from fewbits.formats.methods import LOSSLESS
 from fewbits.image.codec.description import MAX_LEVEL, Description
 from fewbits.image.codec.framing import Body, framing_of
+from fewbits.image.codec.latents import LATENTS
 from fewbits.image.limits import DEFAULT_EFFORT
 from fewbits.pictures.picture import Depth, check_size
 from fewbits.system.parallel import Progress, quietly
@@ -53,8 +54,6 @@ class ImageCodec(Codec):
     ) -> bytes:
         """Codes uint8, uint16 or int16 [images, height, width, 1 or 3] as one file with one header.
         Each 1024 of `level` halve the quantisation step."""
-        from fewbits.image.codec.latents import LATENTS  # Stored pixels need no PyTorch.
-
         if abs(level) > MAX_LEVEL:
             raise FewbitsError(f"the level is {level}; keep it within ±{MAX_LEVEL}")
         if (

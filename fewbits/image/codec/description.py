@@ -32,6 +32,11 @@ MAX_PAYLOAD = 1 << 31
 _MAX_TAGS = 127
 
 
+def gain_of(level: int) -> float:
+    """As a float32, which every machine's power function agrees on."""
+    return float(np.float32(2 ** (level / LEVELS_PER_OCTAVE)))
+
+
 @dataclass(frozen=True)
 class Description:
     count: int

@@ -13,9 +13,9 @@ from fewbits.formats.header import Header
 from fewbits.image.codec import targets
 from fewbits.image.codec.description import Description
 from fewbits.image.codec.framing import Body, Coded, Framed
-from fewbits.image.codec.tiles import TiledVAE
+from fewbits.image.codec.twin import transform_of
 from fewbits.image.exact.prior import LatentCoder
-from fewbits.image.limits import DEFAULT_EFFORT
+from fewbits.image.limits import DEFAULT_EFFORT, MAX_EFFORT
 from fewbits.modelfile import ModelFile
 from fewbits.pictures import distortion
 from fewbits.pictures.picture import Picture
@@ -42,7 +42,7 @@ class Latents(Framed):
         effort: int,
         progress: Progress = quietly,
     ) -> Body:
-        z = model.part(TiledVAE).analyse(pixels, described.level, effort, progress, described.peak)
+        z = _analyse(model, described, pixels, effort, progress)
         return Body(described, model.part(self.coder).encode(z), z)
 
     def compress(
@@ -58,7 +58,7 @@ class Latents(Framed):
 
         @functools.lru_cache(1)
         def latents(level: int) -> Body:
-            z = model.part(TiledVAE).analyse(pixels, level, effort, progress, described.peak)
+            z = _analyse(model, described.at(level), pixels, effort, progress)
             return Body(described.at(level), [], z)
 
         @functools.cache
@@ -90,12 +90,26 @@ class Latents(Framed):
     def pixels(self, model: ModelFile, body: Body) -> np.ndarray:
         described = body.description
         pixels: np.ndarray = np.empty(described.shape, described.sample_type)
-        return model.part(TiledVAE).synthesise(body.values, described.level, pixels, described.peak)
+        return transform_of(model).synthesise(body.values, described.level, pixels, described.peak)
+
+
+def _analyse(
+    model: ModelFile, described: Description, pixels: np.ndarray, effort: int, progress: Progress
+) -> np.ndarray:
+    tiled = transform_of(model)
+    if effort not in range(MAX_EFFORT + 1):
+        raise FewbitsError(f"the effort is {effort}; use 0 to {MAX_EFFORT}")
+    if pixels.shape[3] > tiled.channels:
+        raise FewbitsError(
+            "the image has colour and the model is grey; use a model trained on colour images"
+        )
+    pixels = np.broadcast_to(pixels, (*pixels.shape[:3], tiled.channels))
+    return tiled.analyse(pixels, described.level, effort, progress, described.peak)
 
 
 def _latent_shape(model: ModelFile, described: Description) -> tuple[int, ...]:
-    tiled = model.part(TiledVAE)
-    if described.channels > tiled.vae.channels:
+    tiled = transform_of(model)
+    if described.channels > tiled.channels:
         raise FormatError.damaged("it claims colour from a grey model")
     return tiled.latent_shape(*described.shape[:3])
 

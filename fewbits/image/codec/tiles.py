@@ -1,38 +1,19 @@
-"""Pixels to integer latents and back, in overlapping tiles."""
+"""Pixels to integer latents and back by the float networks, in overlapping tiles."""
 
-import itertools
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from fewbits.errors import FewbitsError
-from fewbits.image.codec.description import LEVELS_PER_OCTAVE
+from fewbits.image.codec import grid
+from fewbits.image.codec.description import gain_of
 from fewbits.image.codec.rounding import choose_integers
 from fewbits.image.exact.fixed import MAX_LATENT
-from fewbits.image.limits import MAX_EFFORT
 from fewbits.image.losses import to_tensor
 from fewbits.image.networks.vae import VAE
 from fewbits.modelfile import ModelFile
 from fewbits.system import hardware
-from fewbits.system.parallel import Progress, quietly
-
-_TILE = 96  # latents on a side that the networks take at once, which bounds their memory
-
-
-class Span(NamedTuple):
-    """A tile along one axis."""
-
-    read: slice  # with a border wide enough that no seam shows
-    keep: slice  # the part of `read` without the border
-    write: slice  # where that part belongs
-
-
-def _spans(count: int, reach: int) -> Iterator[tuple[int, int, int, int]]:
-    for start in range(0, count, _TILE):
-        end = min(start + _TILE, count)
-        yield max(start - reach, 0), start, end, min(end + reach, count)
+from fewbits.system.parallel import Progress
 
 
 class TiledVAE:
@@ -41,41 +22,19 @@ class TiledVAE:
     def __init__(self, file: ModelFile) -> None:
         hardware.share_the_cores()
         self.vae = VAE.read(file)
+        self.channels = self.vae.channels
 
     def latent_shape(self, count: int, height: int, width: int) -> tuple[int, int, int, int]:
         return count, self.vae.latents_for(height), self.vae.latents_for(width), self.vae.z_channels
 
-    def tiles(self, shape: tuple[int, ...]) -> Iterator[tuple[slice, list[Span], list[Span]]]:
-        """Batches of images, with spans down and across them: in latents, then in pixels."""
-        count, rows, columns = shape[:3]
-        transform, batch = self.vae.transform, max(1, _TILE**2 // (rows * columns))
-        axes = _spans(rows, transform.reach), _spans(columns, transform.reach)
-        for first, *tile in itertools.product(range(0, count, batch), *axes):
-            spans = []
-            for unit, margin in ((1, 0), (transform.stride, transform.margin)):
-                for outer, start, end, limit in tile:
-                    stop = end * unit + margin * (end == limit)
-                    keep = slice((start - outer) * unit, stop - outer * unit)
-                    read = slice(outer * unit, limit * unit + margin)
-                    spans.append(Span(read, keep, slice(start * unit, stop)))
-            yield slice(first, first + batch), spans[:2], spans[2:]
+    def tiles(self, shape: tuple[int, ...]) -> Iterator[grid.Tile]:
+        each, batch = self.vae.transform, max(1, grid.SIDE**2 // (shape[1] * shape[2]))
+        return grid.tiles(shape, each.stride, each.margin, each.reach, grid.SIDE, batch)
 
     @torch.no_grad()
     def analyse(
-        self,
-        pixels: np.ndarray,
-        level: int,
-        effort: int,
-        progress: Progress = quietly,
-        peak: int = 255,
+        self, pixels: np.ndarray, level: int, effort: int, progress: Progress, peak: int
     ) -> np.ndarray:
-        if effort not in range(MAX_EFFORT + 1):
-            raise FewbitsError(f"the effort is {effort}; use 0 to {MAX_EFFORT}")
-        if pixels.shape[3] > self.vae.channels:
-            raise FewbitsError(
-                "the image has colour and the model is grey; use a model trained on colour images"
-            )
-        pixels = np.broadcast_to(pixels, (*pixels.shape[:3], self.vae.channels))
         z = np.empty(self.latent_shape(*pixels.shape[:3]), np.int32)
         for batch, (down, across), (high, wide) in self.tiles(z.shape):
             x = to_tensor(pixels[batch, high.read, wide.read], peak)
@@ -100,4 +59,4 @@ class TiledVAE:
 
 
 def _gain(level: int) -> torch.Tensor:
-    return torch.tensor(2 ** (level / LEVELS_PER_OCTAVE))
+    return torch.tensor(gain_of(level))

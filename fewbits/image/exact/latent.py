@@ -14,6 +14,9 @@ from fewbits.image.exact.fixed import (
     REACH,
     SCALE_SHIFT,
     SCALES,
+    SHARE_BITS,
+    TAIL_SHIFT,
+    TAILS,
     TOTAL_BITS,
 )
 from fewbits.image.networks.layout import BITS, CDF_SIZE, CDF_UNIT, LOG_SCALES, ONE
@@ -30,45 +33,60 @@ _EVEN_ODDS = 1 << 15
 
 
 class Tables(NamedTuple):
-    cdf: np.ndarray  # int32 [CDF_SIZE + 1], up to MASS
+    cdf: np.ndarray  # int32 [CDF_SIZE + 1, 2], up to MASS: a narrow and a wide one, or one twice
+    shares: np.ndarray  # int32 [TAILS], of the wide one, with SHARE_BITS fractional bits
     inverse_scales: np.ndarray  # int32 [SCALES], with INVERSE_BITS fractional bits
     log_scale: np.ndarray  # int32 [channels]
 
 
 def read_tables(model: ModelFile, channels: int) -> Tables:
+    two = "coder.shares" in model.tensors
+    cdf = model.integers("coder.cdf", (2, CDF_SIZE + 1) if two else (CDF_SIZE + 1,), 0, MASS)
     tables = Tables(
-        model.integers("coder.cdf", (CDF_SIZE + 1,), 0, MASS),
+        np.broadcast_to(cdf, (2, CDF_SIZE + 1)).T.copy(),
+        model.integers("coder.shares", (TAILS,), 0, 1 << SHARE_BITS)
+        if two
+        else np.zeros(TAILS, np.int32),
         model.integers("coder.inverse_scales", (SCALES,), 1, 1 << 23),
         model.integers("coder.log_scale", (channels,), -LIMIT, LIMIT),
     )
-    if (np.diff(tables.cdf) < 0).any():
+    if (np.diff(cdf) < 0).any():
         raise damaged("its distribution function falls")
     return tables
 
 
 @inline
-def _below(tables: Tables, value: int, mean: int, inverse: int) -> int:
+def _mixed(tables: Tables, index: int, share: int) -> int:
+    narrow, wide = int(tables.cdf[np.uint64(index), 0]), int(tables.cdf[np.uint64(index), 1])
+    return narrow + (((wide - narrow) * share) >> SHARE_BITS)
+
+
+@inline
+def _below(tables: Tables, value: int, mean: int, inverse: int, share: int) -> int:
     """The mass below value − ½, interpolated between table entries."""
     offset = (((value << BITS) - _HALF - mean) * inverse) >> _TO_PLACE
     place = clamp(offset + _PLACES // 2, 0, _PLACES - 1)
     index, fraction = place >> _PLACE_BITS, place & ((1 << _PLACE_BITS) - 1)
-    low, high = int(tables.cdf[index]), int(tables.cdf[index + 1])
+    low, high = _mixed(tables, index, share), _mixed(tables, index + 1, share)
     return low + (((high - low) * fraction) >> _PLACE_BITS)
 
 
 @inline
-def code_latent(stream: Stream, tables: Tables, mean: int, log_scale: int, value: int) -> int:
+def code_latent(
+    stream: Stream, tables: Tables, mean: int, log_scale: int, tails: int, value: int
+) -> int:
     """Tries the values in the order m, m + 1, m − 1, m + 2, … from the rounded mean m."""
     level = clamp((log_scale - _LOWEST_SCALE) >> SCALE_SHIFT, 0, SCALES - 1)
-    inverse, middle, start = int(tables.inverse_scales[level]), (mean + _HALF) >> BITS, 0
-    lower = upper = _below(tables, middle, mean, inverse)
+    inverse, middle, start = int(tables.inverse_scales[np.uint64(level)]), (mean + _HALF) >> BITS, 0
+    share = int(tables.shares[clamp((tails >> TAIL_SHIFT) + TAILS // 2, 0, TAILS - 1)])
+    lower = upper = _below(tables, middle, mean, inverse, share)
     for rank in range(REACH):
         if rank & 1 or rank == 0:
             candidate = middle + ((rank + 1) >> 1)
-            upper = _below(tables, candidate + 1, mean, inverse)
+            upper = _below(tables, candidate + 1, mean, inverse, share)
         else:
             candidate = middle - (rank >> 1)
-            lower = _below(tables, candidate, mean, inverse)
+            lower = _below(tables, candidate, mean, inverse, share)
         end = upper - lower + rank + 1
         if lies_below(stream, end, TOTAL_BITS) if is_decoding(stream) else candidate == value:
             code_share(stream, start, end, TOTAL_BITS)

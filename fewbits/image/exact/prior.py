@@ -74,6 +74,6 @@ class LatentCoder:
 def _walk_factorised(stream: Stream, tables: Tables, z: np.ndarray) -> None:
     for place in z:
         for c in range(len(place)):
-            place[c] = code_latent(stream, tables, 0, int(tables.log_scale[c]), int(place[c]))
+            place[c] = code_latent(stream, tables, 0, int(tables.log_scale[c]), 0, int(place[c]))
         if has_overrun(stream):
             return
