@@ -106,8 +106,9 @@ stages:
   image_training_code: # what trains each cell
     cmd: python -m stages.fingerprint image_training_code -- out/image-training-code.txt
     deps:
-      [stages/common.py, stages/fingerprint.py, stages/train_images.py, fewbits/data/parts.py,
-       fewbits/errors.py, fewbits/image/limits.py, fewbits/image/losses.py, fewbits/image/networks,
+      [stages/common.py, stages/fingerprint.py, stages/train_images.py, fewbits/builtin,
+       fewbits/data/parts.py, fewbits/errors.py, fewbits/image/augmenting.py,
+       fewbits/image/limits.py, fewbits/image/losses.py, fewbits/image/networks,
        fewbits/image/settings.py, fewbits/image/training.py, fewbits/modelfile.py,
        fewbits/settings.py, fewbits/system, fewbits/training, fewbits/weights.py]
     outs: [out/image-training-code.txt]

@@ -51,20 +51,22 @@ digits:
   betas: [1.0, 0.5, 0.25, 0.1] # the loss is the distortion of [0, 1] pixels + β × bits
   z_channels: [1, 2]
   model:
-    transform: tile # course, conv, tile or block
-    prior: context # factorised or context; or hyperprior, which can be tested but cannot write files
+    transform: tile # course, conv, tile, block or gated
+    prior: stacked # factorised, context or stacked; or hyperprior, which can be tested but cannot write files
     width: 192 # of the transform's hidden layers
     prior_width: 64
-    prior_radius: 2 # how far the context prior looks, in latents
+    prior_radius: 3 # how far the prior looks, in latents
   train:
+    from: scratch # or builtin, for each cell that has the built-in photo model's shape
     loss: mse # mse (squared error) or ms-ssim
     steps: 448
     batch: 256
     crop: 64 # larger images are cut to this many pixels a side
     rate_spread: 0.0 # also train at gains from exp(-this) to exp(this), for --size and --psnr
-    learning_rate: 0.014
+    augment: false # mirror, turn, recolour and enlarge the crops, and add grain
+    learning_rate: 0.014 # from scratch; adapting takes a twentieth of it
   test:
-    effort: 0 # 0 to 3: how hard the encoder refines its latents
+    effort: 2 # 0 to 3: how hard the encoder refines its latents
     one_stream: true # code a set as one file, as the course does, and not image by image
     max_pixels: 16000000 # of each set; further images are left out
 
@@ -78,19 +80,21 @@ photos:
     test_files: test/*
     ood_files: null
   betas: [0.016, 0.005, 0.0015]
-  z_channels: [96]
+  z_channels: [128]
   model:
-    transform: block
-    prior: context
-    width: 96
+    transform: gated
+    prior: stacked
+    width: 128
     prior_width: 128
-    prior_radius: 1
+    prior_radius: 2
   train:
+    from: builtin
     loss: mse
     steps: 576
     batch: 6
     crop: 96
     rate_spread: 0.4
+    augment: false
     learning_rate: 0.009
   test:
     effort: 1

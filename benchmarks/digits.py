@@ -18,7 +18,7 @@ from fewbits.report.rows import trial_row
 @click.command(help=__doc__)
 @click.argument("file", type=PATH)
 @click.argument("models", nargs=-1, required=True, type=PATH)
-@click.option("--effort", default=0)
+@click.option("--effort", default=2)
 def main(file: Path, models: tuple[Path, ...], effort: int) -> None:
     images, trials = read_images(file), []
     for path in models:

@@ -8,6 +8,7 @@ from pathlib import Path
 from fewbits import builtin, params, project_files
 from fewbits.data.parts import TRAIN
 from fewbits.errors import FewbitsError
+from fewbits.formats import methods
 from fewbits.modelfile import ModelFile
 from fewbits.system.startup import torch_for_training
 
@@ -45,20 +46,19 @@ def _refuse_other_sections(section: str, settings: Sequence[str]) -> None:
             )
 
 
-def _start(kind: str, start: str | None, settings: Sequence[str]) -> ModelFile | None:
-    keys = [setting.removeprefix(f"{kind}.").partition("=")[0] for setting in settings]
-    reshaped = [key for key in keys if key.partition(".")[0] == "model"]
-    if "train.from" in keys:
-        start = start or getattr(_params(kind, settings), kind).train.start
+def _start(section: str, start: str | None, settings: Sequence[str]) -> ModelFile | None:
+    keys = [setting.removeprefix(f"{section}.").partition("=")[0] for setting in settings]
+    reshaped = [key for key in keys if key.partition(".")[0] in ("model", "z_channels")]
+    if "train.from" in keys or section == "digits":
+        start = start or getattr(_params(section, settings), section).train.start
     if start == "scratch" or (reshaped and not start):
         return None
     if reshaped:
         raise FewbitsError(f"{reshaped[0]} cannot change the model to start from; leave one out")
-    return (
-        builtin.load(kind)
-        if start in (None, "builtin")
-        else _of_kind(kind, builtin.named(str(start)))
-    )
+    kind = section if section in methods.KINDS else methods.IMAGE.name
+    if start in (None, "builtin"):
+        return builtin.of_kind(kind)
+    return _of_kind(kind, builtin.named(str(start)))
 
 
 def _of_kind(kind: str, model: ModelFile) -> ModelFile:
@@ -98,23 +98,23 @@ def _image(
     from fewbits.image.export import export
     from fewbits.image.splitting import split
 
-    if start not in (None, "scratch"):
-        raise FewbitsError("an image model starts from scratch; leave --from out")
     # The split comes before the images' size is known, so it takes its keys from either section.
     chosen = _params("photos", [setting.removeprefix("digits.") for setting in settings])
     parts = split(data, chosen.photos, chosen.run.split_seed, folder)
     small = all(max(image.shape[:2]) <= _SMALL_SIDE for image in parts.images(TRAIN))
     name = "digits" if small else "photos"
     _refuse_other_sections(name, settings)
-    section = _params(name, settings).images[name]
+    model = _start(name, start, settings)
+    kept = [f"beta={model.config.get('beta')}"] if model else []
+    section = _params(name, [*kept, *settings, "train.from=scratch"]).images[name]
     if not section.betas or not section.z_channels:
         raise FewbitsError("beta and z_channels each need a value")
     beta, z_channels = section.betas[len(section.betas) // 2], section.z_channels[0]
-    print(f"Using the {name} settings, β = {beta} and {z_channels} z_channels.", file=sys.stderr)
+    print(f"Using the {name} settings, with β = {beta}.", file=sys.stderr)
     with torch_for_training(chosen.run.threads):
         from fewbits.image.training import train
 
-        network, _ = train(parts, section, chosen.run, beta, z_channels)
+        network, _ = train(parts, section, chosen.run, beta, z_channels, start=model)
     return export(network)
 
 

@@ -72,6 +72,9 @@ class Branch(Section):
 
 
 class Train(Section):
+    model_config = pydantic.ConfigDict(serialize_by_alias=True)
+
+    start: Literal["scratch", "builtin"] = Field(alias="from")
     steps: Count
     batch: Count
     learning_rate: Positive

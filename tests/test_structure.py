@@ -20,7 +20,7 @@ HALVES = "text", "image", "lossless"
 LAYERS = [
     "errors version project_files */limits units */sampling */grams */__init__",
     "system",
-    "modelfile settings pictures */losses",
+    "modelfile settings pictures */losses */augmenting",
     "weights builtin",
     "kernels formats data training */settings */networks",
     "coding params rasters",

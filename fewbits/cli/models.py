@@ -40,7 +40,7 @@ def _data_files(kind: str, roots: Iterable[Path]) -> list[Path]:
     "--from",
     "start",
     metavar="MODEL|builtin|scratch",
-    help="Text and lossless: the start. [default: builtin, unless --set changes the model]",
+    help="The start. [default: builtin, unless --set changes the model or the images are tiny]",
 )
 @force_option
 def train(

@@ -22,6 +22,7 @@ class ImageTrain(Train):
     loss: str
     crop: Annotated[Whole, Field(ge=16, le=512)]
     rate_spread: Annotated[Real, Field(ge=0, le=2)]
+    augment: bool
 
 
 class ImageTest(Section):

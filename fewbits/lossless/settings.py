@@ -1,8 +1,8 @@
 """The lossless section of params.yaml."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import AfterValidator, Field
 
 from fewbits.lossless.limits import HIDDEN_STEP, MAX_ERROR, MAX_HIDDEN, MAX_LAYERS
 from fewbits.settings import Branch, Count, Section, Train, Whole, distinct
@@ -14,9 +14,6 @@ class LosslessModel(Section):
 
 
 class LosslessTrain(Train):
-    model_config = ConfigDict(serialize_by_alias=True)
-
-    start: Literal["scratch", "builtin"] = Field(alias="from")
     samples: Annotated[Count, Field(ge=1000)]
 
 

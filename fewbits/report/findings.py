@@ -87,6 +87,11 @@ class Cell:
     def on(self, split: str) -> ImageResult:
         return self.test.splits[split]
 
+    @property
+    def adapted(self) -> bool:
+        """Only then is there something to validate before the first step."""
+        return self.test.model.history[0].step == 0
+
 
 @dataclass(frozen=True)
 class ImageFindings:

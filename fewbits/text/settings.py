@@ -1,8 +1,8 @@
 """The text section of params.yaml."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from fewbits.settings import Branch, Count, Fraction, Real, Section, Train, Whole
 from fewbits.text.limits import MAX_HIDDEN, MAX_KEPT, MAX_LAYERS
@@ -18,9 +18,6 @@ class TextModel(Section):
 
 
 class TextTrain(Train):
-    model_config = ConfigDict(serialize_by_alias=True)
-
-    start: Literal["scratch", "builtin"] = Field(alias="from")
     length: Count
     weight_decay: Annotated[Real, Field(ge=0)]
     dropout: Fraction
