@@ -8,6 +8,7 @@ import click
 import numpy as np
 
 from benchmarks.processes import PATH
+from fewbits import builtin
 from fewbits.data.image_files import is_image_file, read_images
 from fewbits.data.sources import list_files
 from fewbits.evaluation import curves, image_baselines, images
@@ -30,15 +31,15 @@ def _excess(model: ModelFile, pixels: np.ndarray) -> float:
 
 @click.command(help=__doc__)
 @click.argument("folder", type=PATH)
-@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="MODEL...")
+@click.argument("paths", nargs=-1, required=True, metavar="MODEL...")
 @click.option("--effort", default=1)
 @click.option("--level", "levels", multiple=True, default=[0], help="Gains to add to the curve.")
 @click.option("--peer", "peers", multiple=True, default=[*FORMATS, *LOSSLESS])
 def main(
-    folder: Path, paths: tuple[Path, ...], effort: int, levels: list[int], peers: list[str]
+    folder: Path, paths: tuple[str, ...], effort: int, levels: list[int], peers: list[str]
 ) -> None:
     files = [read_images(path) for path in list_files(folder) if is_image_file(path)]
-    models = {f"β {model.config['beta']}": model for model in map(ModelFile.read, paths)}
+    models = {f"β {model.config['beta']}": model for model in map(builtin.named, paths)}
     loss = next(iter(models.values())).config.get("loss", DEFAULT_LOSS)
     for name, model in models.items():
         worst = max((_excess(model, pixels) for pixels in files), key=abs)

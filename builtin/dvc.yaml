@@ -43,3 +43,29 @@ stages:
     deps: [out/lossless/split]
     params: [run.seed, lossless.max_errors, lossless.model, lossless.train]
     outs: [out/lossless/model.safetensors, out/lossless/training.json]
+
+  gather_photos:
+    cmd: mkdir -p out/photos && cp -RL ${sources}/open-data/photos out/photos/corpus
+    outs: [out/photos/corpus]
+
+  split_photos:
+    cmd: PYTHONPATH=.. python -m stages.split_images photos -- out/photos/split
+    deps: [out/photos/corpus]
+    params: [run.split_seed, photos.split]
+    outs: [out/photos/split]
+
+  train_photos:
+    cmd: >-
+      PYTHONPATH=.. python -m stages.train_images photos ${photos.betas[0]} ${photos.z_channels[0]}
+      out/photos/split -- out/photos/network.safetensors out/photos/training.json
+    deps: [out/photos/split]
+    params: [run.seed, photos.model, photos.train]
+    outs: [out/photos/network.safetensors, out/photos/training.json]
+
+  export_photos:
+    cmd: >-
+      PYTHONPATH=.. python -m stages.export_images out/photos/network.safetensors
+      -- out/photos/model.safetensors
+      && cp out/photos/model.safetensors ../fewbits/builtin/photos.safetensors
+    deps: [out/photos/network.safetensors]
+    outs: [out/photos/model.safetensors]

@@ -29,3 +29,21 @@ lossless:
   model: {layers: 3, hidden: 64}
   train: {from: scratch, samples: 24000000, steps: 40000, batch: 2048, learning_rate: 0.004}
   test: {one_stream: false, max_pixels: 30000000}
+
+photos:
+  enabled: true
+  data: out/photos/corpus
+  split: {validation: 0.05, test: 0, validation_files: null, test_files: null, ood_files: null}
+  betas: [0.003]
+  z_channels: [128]
+  model: {transform: gated, prior: stacked, width: 128, prior_width: 128, prior_radius: 2}
+  train:
+    from: scratch
+    loss: mse
+    steps: 20000
+    batch: 6
+    crop: 128
+    rate_spread: 1.1
+    augment: true
+    learning_rate: 0.004
+  test: {effort: 1, one_stream: false, max_pixels: 30000000}

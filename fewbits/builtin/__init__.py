@@ -8,7 +8,8 @@ from fewbits.errors import ModelError
 from fewbits.modelfile import ModelFile
 
 PREFIX = "builtin:"
-NAMES = "text", "lossless"
+_BY_KIND = {"text": "text", "lossless": "lossless", "image": "photos"}
+NAMES = tuple(_BY_KIND.values())
 
 
 @functools.cache
@@ -16,6 +17,10 @@ def load(name: str) -> ModelFile:
     if name not in NAMES:
         raise ModelError(f"there is no {PREFIX}{name}; use {', '.join(PREFIX + n for n in NAMES)}")
     return ModelFile.read(Path(__file__).with_name(f"{name}.safetensors"))
+
+
+def of_kind(kind: str) -> ModelFile:
+    return load(_BY_KIND[kind])
 
 
 def find(model_id: bytes) -> ModelFile | None:

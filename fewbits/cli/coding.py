@@ -113,13 +113,14 @@ def compress(
     """Compress each FILE to FILE.fewb, and keep it.
 
     With no model, or a text model, any file is restored exactly. --lossless and --max-error code
-    an image's samples. An image model is lossy: the decoded picture is similar to the original
-    but not the same."""
+    an image's samples. With --lossy, --size, --psnr or an image model, the decoded picture is
+    similar to the original but not the same."""
     from fewbits.formats.coding import Options
 
     names, out, removes = route(flags, coded=False)
     kinds = [methods.FLAGS[flag].kind for flag in flags if flags[flag]]
     kinds += [methods.LOSSLESS] * (max_error is not None)
+    kinds += [methods.IMAGE] * (size is not None or psnr is not None)
     as_text = coder or (FILTER in click.get_current_context().meta and not kinds)
     codec = load_model(model, methods.TEXT.name if as_text else kinds[0].name if kinds else "")
     options = Options(

@@ -17,6 +17,7 @@ def load_model(model: str | None, kind: str = "") -> "Codec":
     """The one that was named; else FEWBITS_MODEL, unless a flag needs another `kind`; else the
     built-in one."""
     from fewbits import api, builtin
+    from fewbits.formats.codec import codec_for
 
     if model:
         return api.load(model)
@@ -24,7 +25,7 @@ def load_model(model: str | None, kind: str = "") -> "Codec":
         codec = api.load(usual)
         if kind in ("", codec.model.kind):
             return codec
-    return api.load(builtin.PREFIX + (kind or "text"))
+    return codec_for(builtin.of_kind(kind or "text"))
 
 
 def codec_finder(model: str | None) -> Callable[[str, "Header"], "Codec"]:
