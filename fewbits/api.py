@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from fewbits.text.codec.api import TextCodec
 
 
-def load(path: str | os.PathLike[str]) -> "TextCodec | ImageCodec | LosslessCodec":
+def load(path: str | os.PathLike[str]) -> TextCodec | ImageCodec | LosslessCodec:
     """The codec for a model file, or a name such as "builtin:text". It decides what it codes."""
     return cast("TextCodec | ImageCodec | LosslessCodec", codec_for(builtin.named(path)))
 

@@ -9,7 +9,7 @@ class FormatError(FewbitsError):
     """Compressed data that is cut, altered or not ours."""
 
     @classmethod
-    def damaged(cls, reason: str) -> "FormatError":
+    def damaged(cls, reason: str) -> FormatError:
         return cls(f"the data is damaged ({reason}); restore it from a backup")
 
 

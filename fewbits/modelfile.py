@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import safetensors.numpy
@@ -19,7 +19,6 @@ _KEY = "fewbits"
 _TYPES = {"BOOL": "?"} | {
     f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (1, 2, 4, 8)
 }
-Part = TypeVar("Part")
 
 
 def _digest(kind: str, config: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> str:
@@ -56,14 +55,14 @@ class ModelFile:
     @classmethod
     def build(
         cls, kind: str, config: Mapping[str, Any], tensors: Mapping[str, np.ndarray]
-    ) -> "ModelFile":
+    ) -> ModelFile:
         arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
         digest = _digest(kind, config, arrays)
         entry = {"version": VERSION, "kind": kind, "config": config, "sha256": digest}
         return cls.parse(safetensors.numpy.save(arrays, {_KEY: json.dumps(entry, sort_keys=True)}))
 
     @classmethod
-    def parse(cls, data: bytes) -> "ModelFile":
+    def parse(cls, data: bytes) -> ModelFile:
         try:
             start = 8 + int.from_bytes(data[:8], "little")
             header = dict(json.loads(data[8:start]))
@@ -72,7 +71,7 @@ class ModelFile:
             if entry["version"] != VERSION:
                 raise ModelError(f"the model has version {entry['version']!r}; upgrade fewbits")
             kind, config, digest = str(entry["kind"]), dict(entry["config"]), entry["sha256"]
-        except (LookupError, TypeError, ValueError, RecursionError):
+        except LookupError, TypeError, ValueError, RecursionError:
             raise ModelError(
                 "the model is damaged or not a fewbits model; use one that fewbits trained"
             ) from None
@@ -81,7 +80,7 @@ class ModelFile:
         return cls(kind, config, tensors, bytes.fromhex(digest)[:ID_BYTES], data)
 
     @classmethod
-    def read(cls, path: Path) -> "ModelFile":
+    def read(cls, path: Path) -> ModelFile:
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise ModelError(f"a model has at most {MAX_BYTES >> 20} MiB; check the path")
@@ -98,10 +97,10 @@ class ModelFile:
         """Whether its probabilities are the same on every machine."""
         return not self.config.get("float_only")
 
-    def as_float_only(self) -> "ModelFile":
+    def as_float_only(self) -> ModelFile:
         return self.build(self.kind, {**self.config, "float_only": True}, self.tensors)
 
-    def part(self, load: Callable[["ModelFile"], Part]) -> Part:
+    def part[Part](self, load: Callable[[ModelFile], Part]) -> Part:
         """What `load` makes of this model's tensors: once, when it is first needed."""
         if load not in self._parts:
             self._parts[load] = load(self)

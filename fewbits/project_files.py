@@ -13,6 +13,7 @@ _NAMES = (
         ".gitattributes",
         ".github",
         ".gitignore",
+        ".python-version",
     ),
     *("CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "Makefile", "README.md", "benchmarks"),
     *("constraints.txt", "data/SHA256SUMS", "docs", "dvc.yaml", "hatch_build.py", "params.yaml"),

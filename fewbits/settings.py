@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 import yaml
@@ -11,7 +11,6 @@ from pydantic import BeforeValidator, Field
 from fewbits.errors import FewbitsError
 
 FILE = Path("params.yaml")
-Value = TypeVar("Value")
 
 
 def _not_a_switch(value: object) -> object:
@@ -20,7 +19,7 @@ def _not_a_switch(value: object) -> object:
     return value
 
 
-def distinct(values: list[Value]) -> list[Value]:
+def distinct[Value](values: list[Value]) -> list[Value]:
     if len(set(values)) < len(values):
         raise ValueError("it lists a value twice")
     return values
@@ -80,10 +79,7 @@ class Train(Section):
     learning_rate: Positive
 
 
-Schema = TypeVar("Schema", bound=Section)
-
-
-def validate(schema: type[Schema], values: object, *place: str) -> Schema:
+def validate[Schema: Section](schema: type[Schema], values: object, *place: str) -> Schema:
     """`place` is the keys that lead to these values."""
     try:
         return schema.model_validate(values)
@@ -92,7 +88,7 @@ def validate(schema: type[Schema], values: object, *place: str) -> Schema:
         raise FewbitsError(f"{FILE}: {'; '.join(problems)}") from None
 
 
-def section(schema: type[Schema], values: object, name: str) -> Schema:
+def section[Schema: Section](schema: type[Schema], values: object, name: str) -> Schema:
     if not isinstance(values, dict) or name not in values:
         raise FewbitsError(f"{FILE}: {name} is missing")
     return validate(schema, values[name], name)

@@ -1,7 +1,6 @@
 """A PyTorch module's weights, to a model file and back."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -10,7 +9,6 @@ from torch import nn
 from fewbits.errors import FewbitsError
 from fewbits.modelfile import MAX_BYTES, ModelFile
 
-Module = TypeVar("Module", bound=nn.Module)
 _MAX_WEIGHTS = MAX_BYTES // 4 // 10**6 * 10**6  # as float32, with room for the header
 
 
@@ -26,7 +24,7 @@ def check_count(module: nn.Module) -> None:
         )
 
 
-def filled(build: Callable[[], Module], model: ModelFile) -> Module:
+def filled[Module: nn.Module](build: Callable[[], Module], model: ModelFile) -> Module:
     """A new module with the model's weights, ready to code."""
     with torch.random.fork_rng(devices=[]):  # Loading must not disturb the caller's seed.
         module = build()

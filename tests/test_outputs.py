@@ -145,7 +145,7 @@ def test_an_access_list_is_kept_and_none_is_gained(cli):
     try:
         os.setxattr("b", access, one_reader)
         os.setxattr("logs", "system.posix_acl_default", one_reader)
-    except (OSError, AttributeError):
+    except OSError, AttributeError:
         pytest.skip("this file system has no access lists")
     cli("compress", "b", "logs/a", "-m", "text")
     assert os.getxattr("b.fewb", access) == one_reader and access not in os.listxattr("logs/a.fewb")

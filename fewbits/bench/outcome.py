@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from fewbits.modelfile import ModelFile
 from fewbits.report.tables import Row
 
 _MAX_PIXELS = 100_000_000
-Found = TypeVar("Found", np.ndarray, list[np.ndarray])
 
 
 class Outcome(NamedTuple):
@@ -29,7 +28,7 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
     return [path for root in paths for path in list_files(root) if path.stat().st_size]
 
 
-def images_in(
+def images_in[Found: (np.ndarray, list[np.ndarray])](
     paths: Sequence[Path], training: Path | None, read: Callable[[Path], Found]
 ) -> list[Found]:
     """Each file's."""

@@ -4,6 +4,7 @@ import functools
 import os
 import pkgutil
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,6 @@ from fewbits.cli import streams
 from fewbits.cli.finding import codec_finder, load_model
 from fewbits.cli.options import (
     SUFFIX,
-    Command,
     files_argument,
     force_option,
     inputs,
@@ -52,13 +52,13 @@ def _report(name: str, target: str, source: Counted, sink: Counted, rate: str) -
     click.echo(printable(f"{route}: {source.count:,} → {sink.count:,} bytes, {rate}"), err=True)
 
 
-def _rate(coded: Counted, summary: "Summary") -> str:
+def _rate(coded: Counted, summary: Summary) -> str:
     count, unit, note = summary
     rate = f"{8 * coded.count / count:.3f} bits per {unit}" if count else f"no {unit}s"
     return f"{rate}, {note}" if note else rate
 
 
-def _method_flags(command: Command) -> Command:
+def _method_flags[Command: Callable[..., None]](command: Command) -> Command:
     for flag, method in reversed(methods.FLAGS.items()):
         help = f"{method.kind.data.capitalize()}: {method.help}."
         command = click.option(methods.as_option(flag), is_flag=True, help=help)(command)

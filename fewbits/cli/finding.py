@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fewbits.formats.header import Header
 
 
-def load_model(model: str | None, kind: str = "") -> "Codec":
+def load_model(model: str | None, kind: str = "") -> Codec:
     """The one that was named; else FEWBITS_MODEL, unless a flag needs another `kind`; else the
     built-in one."""
     from fewbits import api, builtin
@@ -28,7 +28,7 @@ def load_model(model: str | None, kind: str = "") -> "Codec":
     return codec_for(builtin.of_kind(kind or "text"))
 
 
-def codec_finder(model: str | None) -> Callable[[str, "Header"], "Codec"]:
+def codec_finder(model: str | None) -> Callable[[str, Header], Codec]:
     """For decoding: gives the codec for a header in the file of this name."""
     from fewbits import api, builtin
     from fewbits.formats import store
@@ -37,7 +37,7 @@ def codec_finder(model: str | None) -> Callable[[str, "Header"], "Codec"]:
     given = load_model(model) if model else None
     known = functools.lru_cache(4)(api.codec_for_header)
 
-    def find(name: str, header: "Header") -> "Codec":
+    def find(name: str, header: Header) -> Codec:
         if header.model:
             return known(header)
         shipped = builtin.find(header.model_id)  # It may have made one of several joined files.

@@ -3,14 +3,13 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import click
 
 from fewbits.cli.streams import PIPE
 from fewbits.errors import FewbitsError
 
-Command = TypeVar("Command", bound=Callable[..., None])
 SUFFIX = ".fewb"
 
 files_argument = click.argument("names", nargs=-1, metavar="[FILE]...")
@@ -27,7 +26,7 @@ stored_model_option = click.option(
 )
 
 
-def route_options(command: Command) -> Command:
+def route_options[Command: Callable[..., None]](command: Command) -> Command:
     """Those for `route`."""
     for option in (
         click.option("-k", "--keep", is_flag=True, help="Keep the input, as is the default."),

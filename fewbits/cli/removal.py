@@ -42,7 +42,7 @@ def is_model(name: str, given: str | None) -> bool:
 
 
 def remove_if_restorable(
-    name: str, output: str, compressed: bool, find: Callable[[str, "Header"], "Codec"]
+    name: str, output: str, compressed: bool, find: Callable[[str, Header], Codec]
 ) -> None:
     """`compressed` says which way `name` was coded. Only a regular file counts, on either side: a
     pipe keeps nothing, and removing a link would free nothing."""

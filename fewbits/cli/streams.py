@@ -51,7 +51,7 @@ class _WholeWrites(io.FileIO):
         super().__init__(descriptor, "w", closefd=False)
         self._raw = io.FileIO(descriptor, "w", closefd=False)
 
-    def write(self, data: "ReadableBuffer", /) -> int:
+    def write(self, data: ReadableBuffer, /) -> int:
         write_all(self._raw, data := bytes(data))
         return len(data)
 

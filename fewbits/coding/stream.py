@@ -27,21 +27,21 @@ class Streams(NamedTuple):
     states: np.ndarray  # int64 [streams, 6]
 
     @classmethod
-    def for_writing(cls, capacities: list[int]) -> "Streams":
+    def for_writing(cls, capacities: list[int]) -> Streams:
         return cls._over(np.zeros(sum(capacities), np.uint8), capacities, decoding=False)
 
     @classmethod
-    def for_symbols(cls, counts: list[int], growth: int) -> "Streams":
+    def for_symbols(cls, counts: list[int], growth: int) -> Streams:
         """With room for this many symbols each, at up to `growth` bytes a symbol."""
         return cls.for_writing([count * growth + _SLACK for count in counts])
 
     @classmethod
-    def for_reading(cls, payloads: list[bytes]) -> "Streams":
+    def for_reading(cls, payloads: list[bytes]) -> Streams:
         buffer = np.frombuffer(bytearray().join(payloads), np.uint8)
         return cls._over(buffer, [len(payload) for payload in payloads], decoding=True)
 
     @classmethod
-    def _over(cls, buffer: np.ndarray, sizes: list[int], decoding: bool) -> "Streams":
+    def _over(cls, buffer: np.ndarray, sizes: list[int], decoding: bool) -> Streams:
         states = np.zeros((len(sizes), 6), np.int64)
         states[:, DECODING], states[:, END] = decoding, np.cumsum(sizes)
         states[:, START] = states[:, END] - sizes

@@ -7,15 +7,11 @@ import lzma
 import sys
 import zlib
 from collections.abc import Callable, Generator, Iterator
+from compression import zstd
 from pathlib import Path
 from typing import IO, Any
 
 from fewbits.errors import FewbitsError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 # As `zstd --long` may write.
 _LONGEST_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
@@ -44,7 +40,7 @@ def copy_plain(path: Path, length: int, sink: IO[bytes]) -> None:
                 return
 
 
-def _pieces(path: Path) -> Generator[bytes, None, None]:
+def _pieces(path: Path) -> Generator[bytes]:
     try:
         suffix = path.suffix.lower()
         with gzip.open(path) if suffix == ".gz" else path.open("rb") as file:

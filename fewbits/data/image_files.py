@@ -4,7 +4,6 @@ import struct
 import tempfile
 from collections.abc import Callable, Iterator, Sequence, Sized
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -19,7 +18,6 @@ _PICTURES = {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff", ".bmp",
 _PICTURES |= {".jp2", ".ppm", ".pgm", ".pbm", ".pnm", ".heic", ".heif"}
 _IDX = struct.Struct(">4I")  # a type, then the number of images, their height and their width
 _IDX_IMAGES = 0x0803
-Found = TypeVar("Found", bound=Sized)
 
 
 def is_image_file(path: Path) -> bool:
@@ -27,7 +25,7 @@ def is_image_file(path: Path) -> bool:
     return name.endswith((*_PICTURES, ".npy", ".npz", "idx3-ubyte", ".idx"))
 
 
-def read_each(
+def read_each[Found: Sized](
     paths: Sequence[Path], label: str, read: Callable[[Path], Found]
 ) -> Iterator[tuple[Path, Found]]:
     """The files that can be read, with their images. Other pictures are named and counted."""
@@ -55,7 +53,7 @@ def read_images(path: Path) -> np.ndarray:
     return read_file(path, lambda data: reading.read(data).pixels[None], _as_images)
 
 
-def read_file(
+def read_file[Found: Sized](
     path: Path, picture: Callable[[bytes], Found], array: Callable[[np.ndarray], Found]
 ) -> Found:
     """What these functions make of it."""
@@ -67,7 +65,7 @@ def read_file(
         return _read_plain(Path(plain.name), path, picture, array)
 
 
-def _read_plain(
+def _read_plain[Found: Sized](
     path: Path,
     origin: Path,
     picture: Callable[[bytes], Found],

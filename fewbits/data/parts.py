@@ -45,14 +45,14 @@ class Parts:
             at += _IMAGE.size + images[-1].nbytes
         return images
 
-    def save(self) -> "Parts":
+    def save(self) -> Parts:
         (self.folder / "split.json").write_text(json.dumps(asdict(self.data), indent=2))
         sizes = (f"{name!r} {size:,}" for name, size in self.data.sizes.items())
         print(f"Split: {', '.join(sizes)}", file=sys.stderr)
         return self
 
     @classmethod
-    def load(cls, folder: Path) -> "Parts":
+    def load(cls, folder: Path) -> Parts:
         return cls(folder, DataSet(**json.loads((folder / "split.json").read_text())))
 
 

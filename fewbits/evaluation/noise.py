@@ -5,14 +5,12 @@ import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import JsonValue
 from scipy.special import stdtrit
 
 from fewbits.evaluation.results import Fingerprint
 
-Value = TypeVar("Value")
 FILE = Path("metrics/noise.json")
 # A review judges some fifteen metrics, and should hardly ever fail on luck alone.
 _CONFIDENCE = 0.999
@@ -27,7 +25,7 @@ class Spread:
     percent: float  # their standard deviation
 
     @classmethod
-    def of(cls, name: str, values: list[float]) -> "Spread":
+    def of(cls, name: str, values: list[float]) -> Spread:
         """A BD-rate is a percentage already, and its 100% is a ratio of 1."""
         mean = statistics.mean(values) + 100 * ("bd_rate" in name)
         return cls(
@@ -44,7 +42,7 @@ class Noise:
 
     def valid_for(
         self, settings: Mapping[str, object], test_sets: Mapping[str, Fingerprint]
-    ) -> "Noise":
+    ) -> Noise:
         """Without the branches that were measured with other settings or data."""
         ours, theirs = deciding(self.settings), deciding(settings)
         differing = {
@@ -72,7 +70,7 @@ def _branch(name: str) -> str:
     return name.partition(".")[0]
 
 
-def deciding(settings: Mapping[str, Value]) -> dict[str, Value]:
+def deciding[Value](settings: Mapping[str, Value]) -> dict[str, Value]:
     """Those that change the metrics by more than a new seed would."""
     kept = (key for key in settings if not key.startswith(_INCIDENTAL) and not key.endswith(_NAMES))
     return {key: settings[key] for key in kept}

@@ -19,7 +19,7 @@ class Fingerprint:
     count: int  # of bytes or images
 
     @classmethod
-    def of(cls, pieces: Iterable[bytes], count: int) -> "Fingerprint":
+    def of(cls, pieces: Iterable[bytes], count: int) -> Fingerprint:
         digests = b"".join(hashlib.sha256(piece).digest() for piece in pieces)
         return cls(hashlib.sha256(digests).hexdigest(), count)
 

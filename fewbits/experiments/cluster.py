@@ -46,7 +46,7 @@ def run_on_cluster(plan: Plan, address: str) -> Outcomes:
         ) from None
     try:
         client = distributed.Client(address, timeout=15)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise FewbitsError(f"no Dask scheduler answers at {address}; check the address") from None
     if not client.nthreads():
         print(f"Waiting for a worker to join {address}.", file=sys.stderr)

@@ -84,7 +84,7 @@ class Record:
         return hashes, {key: value for key, value in self.params.items() if key.startswith(keys)}
 
     @classmethod
-    def at(cls, place: str | Path) -> "Record":
+    def at(cls, place: str | Path) -> Record:
         """Of a commit, or of a folder. A file that it lacks counts as empty."""
 
         def read(name: str | Path) -> str:
@@ -92,7 +92,7 @@ class Record:
                 if isinstance(place, Path):
                     return (place / name).read_text("utf-8")
                 return git("show", f"{place}:./{name}")
-            except (FewbitsError, FileNotFoundError):
+            except FewbitsError, FileNotFoundError:
                 return ""
 
         try:

@@ -20,7 +20,7 @@ def supported_by(model: ModelFile) -> list[Method]:
     ]
 
 
-def codec_for(model: ModelFile, keep_model: bool = True) -> "Codec":
+def codec_for(model: ModelFile, keep_model: bool = True) -> Codec:
     if model.kind not in methods.KINDS:
         raise ModelError(f"the model's kind is {model.kind!r}, which is unknown; upgrade fewbits")
     if not model.portable:

@@ -31,13 +31,13 @@ class Header:
         return zlib.crc32(self.pack())
 
     @classmethod
-    def read(cls, source: Source) -> "Header":
+    def read(cls, source: Source) -> Header:
         if read_up_to(source, len(MAGIC)) != MAGIC:
             raise FormatError("this is not a fewbits file; give one that `fewbits compress` wrote")
         return cls._after_magic(source)
 
     @classmethod
-    def read_next(cls, source: Source) -> "Header | None":
+    def read_next(cls, source: Source) -> Header | None:
         """After a body: that of a file which was joined to it, if there is one."""
         if not (start := read_up_to(source, len(MAGIC))):
             return None
@@ -48,7 +48,7 @@ class Header:
         return header
 
     @classmethod
-    def _after_magic(cls, source: Source) -> "Header":
+    def _after_magic(cls, source: Source) -> Header:
         version, number = fields.read_exactly(source, 2)
         method = methods.BY_NUMBER.get(number & ~_EMBEDDED)
         if version != VERSION or method is None:

@@ -5,9 +5,6 @@ Code is named as "module:name", and imported on first use, so that text never wa
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
-from typing import TypeVar
-
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -129,7 +126,7 @@ def as_option(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _index(pairs: Iterable[tuple[Key, Method]]) -> dict[Key, Method]:
+def _index[Key](pairs: Iterable[tuple[Key, Method]]) -> dict[Key, Method]:
     table: dict[Key, Method] = {}
     for key, method in pairs:
         if table.setdefault(key, method) is not method:

@@ -25,7 +25,7 @@ class Convolution(NamedTuple):
     size: int
 
     @classmethod
-    def of(cls, weight: np.ndarray, bias: np.ndarray) -> "Convolution":
+    def of(cls, weight: np.ndarray, bias: np.ndarray) -> Convolution:
         """From float64 [outputs, size, size, inputs], whose sums must be exact."""
         rows, spare = weight.reshape(len(weight), -1), (0, -len(weight) % TILE)
         sizes = np.abs(rows)

@@ -24,7 +24,7 @@ class Layers(NamedTuple):
     layout: np.ndarray  # int64 [layers, 4]
     sums: np.ndarray  # int32 [8, TILE], scratch: see for_thread
 
-    def for_thread(self) -> "Layers":
+    def for_thread(self) -> Layers:
         return self._replace(sums=np.zeros_like(self.sums))
 
 

@@ -7,7 +7,7 @@ the JIT is off, so they widen each narrow array element with int() before comput
 import functools
 import logging
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
 import numba
 import numpy as np
@@ -18,7 +18,6 @@ from fewbits.kernels.cache import CheckedCache
 
 # Without the runtime (_nrt) there is no reference counting, which would dominate small calls.
 _OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
-Function = TypeVar("Function", bound=Callable[..., Any])
 # Numba compiles a callee again for each constant or narrow integer passed to it, unless it is cast.
 int64 = cast(Callable[[Any], int], np.int64)
 int32 = cast(Callable[[Any], int], np.int32)
@@ -41,21 +40,21 @@ class _Announcer(event.Listener):
 event.register("numba:compile", _Announcer())
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     return cast(Function, numba.njit(**_OPTIONS, **options)(function))
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A step of a kernel, too small to be worth a call."""
     return _compile(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-def routine(function: Function) -> Function:
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """A larger part of a kernel. Like an inline step, it cannot be called from Python."""
     return _compile(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A compiled function that Python can call, from several threads at once."""
     compiled: Any = _compile(function, nogil=True)
     compiled._cache = CheckedCache(function)
@@ -65,7 +64,7 @@ def kernel(function: Function) -> Function:
 class Interface(Protocol):
     def __call__(self, *arguments: Any) -> Any: ...
 
-    def register(self, kind: type) -> Callable[[Function], Function]: ...
+    def register[Function](self, kind: type) -> Callable[[Function], Function]: ...
 
 
 def interface(declaration: Callable[..., Any]) -> Interface:

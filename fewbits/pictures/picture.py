@@ -24,7 +24,7 @@ class Depth(NamedTuple):
     signed: bool
 
     @classmethod
-    def of(cls, samples: np.ndarray) -> "Depth":
+    def of(cls, samples: np.ndarray) -> Depth:
         low = min(int(samples.min()), int(np.iinfo(samples.dtype).max) - 1)
         return cls(low, max(int(samples.max()) - low, 1), samples.dtype.kind == "i")
 

@@ -42,7 +42,7 @@ def guarded() -> Iterator[None]:
         raise FewbitsError(
             f"the image is past the limit of {MAX_PIXELS:,} pixels; scale it down"
         ) from None
-    except (FewbitsError, MemoryError):
+    except FewbitsError, MemoryError:
         raise
     except Exception as error:  # Pillow's decoders raise almost any type on a damaged file.
         raise FewbitsError(f"the image cannot be read ({error}); save it again") from None

@@ -16,7 +16,7 @@ class Axes(NamedTuple):
     channels: bool
 
     @classmethod
-    def usual_for(cls, stacks: Sequence[Stack]) -> "Axes":
+    def usual_for(cls, stacks: Sequence[Stack]) -> Axes:
         first = stacks[0]
         return cls(len(first.samples) > 1, first.samples.shape[3] > 1 or first.palette is not None)
 

@@ -17,7 +17,7 @@ class LosslessFindings:
     baselines: LosslessBaselines
 
     @classmethod
-    def load(cls, folder: Path) -> "LosslessFindings":
+    def load(cls, folder: Path) -> LosslessFindings:
         return cls(
             records.read(folder / "model.json", LosslessTest),
             records.read(folder / "baselines.json", LosslessBaselines),

@@ -5,13 +5,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from fewbits.errors import FewbitsError
 from fewbits.system import cores
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Progress = Callable[[int], object]  # told how many more bytes or pixels are done
 
 
@@ -27,7 +24,7 @@ def thread_count() -> int:
     return cores.available()
 
 
-def _submit(
+def _submit[Item, Result](
     pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Future[Result]]:
     try:
@@ -39,7 +36,7 @@ def _submit(
         yield failure
 
 
-def ordered_map(
+def ordered_map[Item, Result](
     work: Callable[[Item], Result],
     items: Iterable[Item],
     most: int = 16,
@@ -62,7 +59,7 @@ def ordered_map(
             pool.shutdown(cancel_futures=True)
 
 
-def reporting_map(
+def reporting_map[Item, Result](
     work: Callable[[Item, Progress], Result],
     items: Iterable[Item],
     progress: Progress,

@@ -36,7 +36,7 @@ class Checkpoint:
         """Fills the tensors and returns the history, which is empty if nothing was saved."""
         try:
             saved = safetensors.safe_open(self.path, "pt")
-        except (FileNotFoundError, safetensors.SafetensorError):
+        except FileNotFoundError, safetensors.SafetensorError:
             return []
         for i, tensor in enumerate(tensors):
             tensor.copy_(saved.get_tensor(str(i)))

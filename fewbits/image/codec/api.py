@@ -72,7 +72,7 @@ class ImageCodec(Codec):
     def decompress_array(self, data: bytes) -> np.ndarray:
         if exact := _exact_codec(header := Header.read(io.BytesIO(data))):
             samples = np.atleast_3d(exact.decompress_array(data))
-            return samples[None, ..., : 3 if samples.shape[2] > 2 else 1]
+            return np.asarray(samples[None, ..., : 3 if samples.shape[2] > 2 else 1])
         pixels = framing_of(header).pixels(self.model, body := self.unpack(data))
         return depth.samples(pixels) if (depth := body.description.depth) else pixels
 

@@ -52,7 +52,7 @@ class Description:
     notes: bytes = b""  # from chunks.pack
 
     @classmethod
-    def of(cls, picture: Picture) -> "Description":
+    def of(cls, picture: Picture) -> Description:
         height, width, channels = picture.pixels.shape
         alpha = b"" if picture.alpha is None else pack_samples(picture.alpha)
         srgb = profiles.is_srgb(picture.profile)
@@ -80,7 +80,7 @@ class Description:
         (notes,) = chunks.unpack(self.notes, 1) or [()]
         return Picture(pixels, alpha, profile, self.tags, self.depth, notes)
 
-    def at(self, level: int) -> "Description":
+    def at(self, level: int) -> Description:
         return dataclasses.replace(self, level=level)
 
     @property
@@ -120,7 +120,7 @@ class Description:
         return fields.varint(sum(present)) + sides + b"".join(present.values())
 
     @classmethod
-    def read(cls, source: Source) -> "Description":
+    def read(cls, source: Source) -> Description:
         flags = fields.read_varint(source, 2 * _NOTES - 1)
         height, width = (fields.read_varint(source, MAX_SIDE) for _ in range(2))
         count = fields.read_varint(source, MAX_PIXELS) if flags & _COUNT else 1

@@ -67,7 +67,9 @@ def _code_under(prior: Prior, z: Tensor, stream: Stream, encoding: bool) -> Tens
     for number in passes.unique():
         now = passes == number
         law = tuple(each.expand_as(z)[now] for each in predict(known))
-        if encoding and not all(map(_alike, law, (each.expand_as(z)[now] for each in with_all))):
+        if encoding and not all(
+            map(_alike, law, (each.expand_as(z)[now] for each in with_all), strict=True)
+        ):
             raise FewbitsError(
                 "the prior reads latents that a decoder would not have yet; "
                 "give it a method `passes` that says in which order they come"

@@ -20,11 +20,11 @@ _HEIGHTS = 16, 64  # of a tile, in latents. No result depends on them.
 _WORKING_BYTES = 30 << 20
 
 
-def transform_of(model: ModelFile) -> "TiledTwin | TiledVAE":
+def transform_of(model: ModelFile) -> TiledTwin | TiledVAE:
     return model.part(TiledTwin) if model.config.get("transform") == "gated" else _float(model)
 
 
-def _float(model: ModelFile) -> "TiledVAE":
+def _float(model: ModelFile) -> TiledVAE:
     from fewbits.image.codec.tiles import TiledVAE
 
     return model.part(TiledVAE)

@@ -96,7 +96,7 @@ class Gated:
         width, z, gates = self.width, self.z_channels, []
         for at in (f"{name}.{2 + n}" for n in range(count)):
             halves = (np.split(each, 2) for each in self._layer(f"{at}.wide", 2 * width, width))
-            value, gate = map(Convolution.of, *halves)
+            value, gate = map(Convolution.of, *halves, strict=True)
             around = self._read(f"{at}.around.weight", width, 1, 3, 3).reshape(width, 9).T
             around = np.vstack([around, self._read(f"{at}.around.bias", width) * ONE])
             narrow = Convolution.of(*self._layer(f"{at}.narrow", width, width))

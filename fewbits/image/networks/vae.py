@@ -83,7 +83,7 @@ class VAE(nn.Module):
         return ModelFile.build("image", self.config, weights.arrays(self) | cdf)
 
     @classmethod
-    def read(cls, model: ModelFile) -> "VAE":
+    def read(cls, model: ModelFile) -> VAE:
         model.choice("transform", TRANSFORMS)
         model.choice("prior", PRIORS)
         model.number("z_channels", 1, MAX_CHANNELS)

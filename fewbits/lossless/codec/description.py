@@ -35,7 +35,7 @@ class Description(NamedTuple):
         return b"".join([*map(fields.varint, numbers), *map(_pack_stack, self.stacks)])
 
     @classmethod
-    def read(cls, source: Source) -> "Description":
+    def read(cls, source: Source) -> Description:
         """Its samples are zeros, to be filled."""
         format = read_format(source)
         axes, error, more = (fields.read_varint(source, n) for n in (3, MAX_ERROR, MAX_STACKS - 1))

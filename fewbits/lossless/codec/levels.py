@@ -53,7 +53,7 @@ class Levels(NamedTuple):
         return bytes([flags]) + fields.varint(self.top) + rest
 
     @classmethod
-    def read(cls, source: Source, channels: int) -> "Levels":
+    def read(cls, source: Source, channels: int) -> Levels:
         flags, top = fields.read_varint(source, _COLOURS | _GREY), fields.read_varint(source, 65535)
         if (channels == 1 and (flags & _COLOURS or not flags & _GREY)) or flags == _COLOURS:
             raise FormatError.damaged("its channels do not fit")

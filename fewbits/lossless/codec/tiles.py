@@ -32,7 +32,7 @@ class Grid(NamedTuple):
         return fields.varint(self.height - 1) + fields.varint(self.width - 1)
 
     @classmethod
-    def read(cls, source: Source, rows: int, columns: int) -> "Grid":
+    def read(cls, source: Source, rows: int, columns: int) -> Grid:
         grid = cls(
             *(1 + fields.read_varint(source, n - 1) for n in (rows, min(columns, MAX_WIDTH)))
         )

@@ -48,7 +48,7 @@ class Notes(NamedTuple):
     every: int  # steps
 
     @classmethod
-    def new(cls, room: int = 0, every: int = 1) -> "Notes":
+    def new(cls, room: int = 0, every: int = 1) -> Notes:
         return cls(
             np.zeros((room, NOTE), np.float32),
             np.zeros(room, np.uint8),

@@ -25,7 +25,7 @@ class Work(NamedTuple):
     chances: np.ndarray  # float64: receives each byte's probability, unless it is empty
 
     @classmethod
-    def new(cls, chances: int = 0) -> "Work":
+    def new(cls, chances: int = 0) -> Work:
         return cls(np.zeros(SYMBOLS + 1, np.int32), prefix.workspace(SYMBOLS), np.zeros(chances))
 
 

@@ -20,7 +20,7 @@ def unrounded(model: ModelFile) -> ModelFile:
     try:
         undo = _ladder if model.config["cell"] == LADDER else _rnn
         return ModelFile.build(model.kind, model.config, undo(model))
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         raise damaged("its network is not whole") from None
 
 
