@@ -112,6 +112,15 @@ def test_a_cut_file_is_refused_before_its_claim_is_decoded(exact_codec):
             fewbits.decompress(coded[:end])
 
 
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16])
+def test_damage_to_stored_samples_is_noticed(exact_codec, kind):
+    samples = np.random.default_rng(0).integers(np.iinfo(kind).max, size=(6, 10), dtype=kind)
+    data = exact_codec.compress_array(samples)
+    for at in range(len(data) - samples.nbytes, len(data)):
+        with pytest.raises(FormatError):
+            exact_codec.decompress_array(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
+
+
 def test_training_adapts_the_model(exact_codec, tmp_path):
     np.save(tmp_path / "digits.npy", DIGITS[:600])
     model = train_model("lossless", [tmp_path / "digits.npy"], ["run.threads=1", "train.steps=200"])

@@ -32,7 +32,8 @@ def _allowed(stack: Stack, error: int) -> int:
 
 
 def _checksum(header: Header, body: bytes | memoryview, checks: Sequence[int]) -> int:
-    return zlib.crc32(np.array(checks, "<u4").data, zlib.crc32(body, header.checksum))
+    """The checks go first: right after a stored tile, its own CRC would cancel any damage to it."""
+    return zlib.crc32(body, zlib.crc32(np.array(checks, "<u4").data, header.checksum))
 
 
 def pack(
