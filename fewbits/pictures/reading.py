@@ -71,8 +71,6 @@ def _read(data: bytes) -> Picture:
     tags = appearance.read_tags(image, data, exif, bool(profile))
     orientation = exif.get(ExifTags.Base.Orientation)
     tags = appearance.sideways(tags) if orientation in _SIDEWAYS else tags
-    if image.format == "PNG" and image.mode == "L" and "transparency" in image.info:
-        image.info["transparency"] *= 255 // ((1 << data[24]) - 1)  # Pillow scales only pixels.
     turn = None if image.format == "TIFF" else (_ORIENTATIONS | _SIDEWAYS).get(orientation or 1)
     image = image.crop(aperture(image, data)) if image.format == "AVIF" else image
     return Picture(*_planes(image if turn is None else image.transpose(turn), profile), tags)
