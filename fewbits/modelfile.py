@@ -130,8 +130,12 @@ class ModelFile:
         return tensor.astype(kind)
 
     def floats(self, name: str, shape: tuple[int, ...]) -> np.ndarray:
-        """A copy in float64."""
+        """A copy in float64, if it has this shape, and no value that a product would overflow."""
         tensor = self.tensors.get(name)
-        if tensor is None or tensor.shape != shape or not np.isfinite(tensor).all():
+        if (
+            tensor is None
+            or tensor.shape != shape
+            or not (np.abs(tensor) < np.float32(2**60)).all()
+        ):
             raise damaged(f"{name} is not a finite tensor of shape {shape}")
         return tensor.astype(np.float64)

@@ -170,3 +170,8 @@ def test_a_profile_past_the_limit_is_refused_and_not_cut(photo_codec):
     )
     with pytest.raises(FormatError, match="past their limit"):
         photo_codec.decompress(LATENTS.compress(photo_codec.model, header, picture, Options()).data)
+
+
+def test_an_array_is_not_read_from_a_file_of_text(photo_codec, text_codec):
+    with pytest.raises(FewbitsError, match="needs the text model"):
+        photo_codec.decompress_array(text_codec.compress(b"text"))

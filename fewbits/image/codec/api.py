@@ -73,7 +73,8 @@ class ImageCodec(Codec):
         if exact := _exact_codec(header := Header.read(io.BytesIO(data))):
             samples = np.atleast_3d(exact.decompress_array(data))
             return np.asarray(samples[None, ..., : 3 if samples.shape[2] > 2 else 1])
-        pixels = framing_of(header).pixels(self.model, body := self.unpack(data))
+        body = self.unpack(data)  # It refuses another kind of file, which has no framing.
+        pixels = framing_of(header).pixels(self.model, body)
         return depth.samples(pixels) if (depth := body.description.depth) else pixels
 
     def decode(
