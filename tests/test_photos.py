@@ -73,6 +73,16 @@ def test_the_twin_follows_the_float_networks(name, level):
     assert distortion.psnr(ours, theirs) > 54
 
 
+@pytest.mark.parametrize("name", ["builtin:photos", GOLDEN / "gated.safetensors"])
+def test_each_effort_lowers_the_loss(name):
+    codec, pixels, losses = fewbits.load(name), photo(128, 128)[None], []
+    for effort in (0, 1, 2):
+        coded = codec.compress_array(pixels, effort=effort)
+        error = distortion.mean_squared_error(pixels, codec.decompress_array(coded))
+        losses.append(error * pixels.size / codec.model.config["beta"] + 8 * len(coded))
+    assert losses[0] > losses[1] > losses[2]
+
+
 def test_tiles_and_threads_change_no_byte_or_pixel(shipped, monkeypatch):
     pixels = photo(200, 230)[None]
     monkeypatch.setenv("FEWBITS_THREADS", "1")

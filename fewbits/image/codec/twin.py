@@ -1,6 +1,6 @@
 """Pixels to latents and back by a transform's exact twin, on every core and with no PyTorch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,12 +11,13 @@ from fewbits.image.exact import gated
 from fewbits.image.exact.fixed import MAX_LATENT
 from fewbits.image.limits import DEFAULT_EFFORT
 from fewbits.modelfile import ModelFile
-from fewbits.system.parallel import Progress, ordered_map, thread_count
+from fewbits.system.parallel import Progress, ordered_map, quietly, thread_count
 
 if TYPE_CHECKING:
     from fewbits.image.codec.tiles import TiledVAE
 
 _HEIGHTS = 16, 64  # of a tile, in latents. No result depends on them.
+_CORRECTION = 0.7
 _WORKING_BYTES = 30 << 20
 
 
@@ -52,18 +53,39 @@ class TiledTwin:
     ) -> np.ndarray:
         if effort > DEFAULT_EFFORT:
             return _float(self.model).analyse(pixels, level, effort, progress, peak)
-        z = np.empty(self.latent_shape(*pixels.shape[:3]), np.int32)
+        y = np.empty(self.latent_shape(*pixels.shape[:3]), np.float32)
+        if not effort or "loss" in self.model.config:
+            self._fill(y, pixels, level, peak, progress, lambda _, new: new)
+        else:
+            # The decoder's filter moves the picture. Analysing its result shows where to.
+            self._fill(y, pixels, level, peak, quietly, lambda _, new: new)
+            decoded = self.synthesise(y, level, np.empty(pixels.shape, pixels.dtype), peak)
+            self._fill(y, decoded, level, peak, progress, _corrected)
+        z = y.view(np.int32)
+        for image, row in np.ndindex(y.shape[:2]):  # In place, as they take more than the pixels.
+            z[image, row] = np.rint(y[image, row]).clip(-MAX_LATENT, MAX_LATENT)
+        return z
+
+    def _fill(
+        self,
+        y: np.ndarray,
+        pixels: np.ndarray,
+        level: int,
+        peak: int,
+        progress: Progress,
+        join: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    ) -> None:
+        """Joins what y holds to the latents of these pixels."""
 
         def work(tile: grid.Tile) -> int:
             batch, (down, across), (high, wide) = tile
-            y = self.twin.analyse(pixels[batch.start, high.read, wide.read], gain_of(level), peak)
-            y = y[down.keep, across.keep].clip(-MAX_LATENT, MAX_LATENT)
-            z[batch, down.write, across.write] = np.rint(y, out=y)
+            new = self.twin.analyse(pixels[batch.start, high.read, wide.read], gain_of(level), peak)
+            old = y[batch.start, down.write, across.write]
+            old[...] = join(old, new[down.keep, across.keep])
             return int(pixels[batch, high.write, wide.write, 0].size)
 
-        for done in ordered_map(work, self._tiles(z.shape, gated.ENCODER_REACH)):
+        for done in ordered_map(work, self._tiles(y.shape, gated.ENCODER_REACH)):
             progress(done)
-        return z
 
     def synthesise(self, z: np.ndarray, level: int, pixels: np.ndarray, peak: int) -> np.ndarray:
         def work(tile: grid.Tile) -> None:
@@ -77,3 +99,7 @@ class TiledTwin:
 
         list(ordered_map(work, self._tiles(z.shape, gated.DECODER_REACH)))
         return pixels
+
+
+def _corrected(wanted: np.ndarray, reached: np.ndarray) -> np.ndarray:
+    return np.asarray(wanted + np.float32(_CORRECTION) * (np.rint(wanted) - reached))

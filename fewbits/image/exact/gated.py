@@ -127,10 +127,12 @@ class Gated:
         return np.asarray(y[..., : self.z_channels])
 
     def synthesise(self, z: np.ndarray, gain: float, peak: int, rows: slice) -> np.ndarray:
-        """Integers [rows, columns, z_channels] to uint16 [height, width, channels], for these rows
-        of latents."""
+        """Latents [rows, columns, z_channels], once rounded, to uint16 [height, width, channels]:
+        the pixels of these rows."""
         amplitude = self.scale * gain
-        features, latents = self._describe(_widened(z.astype(np.float32, "C")), amplitude)
+        features, latents = self._describe(
+            _widened(np.rint(z, dtype=np.float32, order="C")), amplitude
+        )
         share = _LATENT / ONE / amplitude
         latents = self.after.last(self.after.hidden(features), 1, share, share, latents)
         top = max(rows.start - _PIXEL_REACH, 0)
