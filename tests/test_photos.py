@@ -106,6 +106,17 @@ def test_a_lossy_option_takes_the_built_in_model(cli, tmp_path, monkeypatch, sto
     cli("compress", "a.png", "-f", "-m", "text", *options, fails="needs a model for lossy images")
 
 
+def test_a_wrong_option_names_its_cure(cli, tmp_path, shipped):
+    (tmp_path / "a.png").write_bytes(data := saved(photo()))
+    cli("compress", "a.png", "--lossy", "--max-error", "2", fails="exclude each other")
+    cli("compress", "a.png", "--effort", "0", fails="give --lossy")
+    cli("compress", "a.png", "a.png", "--lossy", "-c", fails="cannot be joined")
+    with pytest.raises(FewbitsError, match="number of bytes"):
+        shipped.compress(data, size=float("nan"))
+    with pytest.raises(FewbitsError, match="keep it whole"):
+        shipped.compress_array(photo()[None], level=1.5)
+
+
 def test_it_codes_both_ways_without_pytorch(tmp_path):
     (tmp_path / "a.png").write_bytes(saved(photo()))
     script = """

@@ -36,6 +36,29 @@ def test_a_picture_that_the_model_would_ruin_is_kept_within_a_small_error(photo_
     assert error_of(photo_codec, photo_codec.compress(saved(pixels), psnr=20), pixels) > 99
 
 
+def test_a_ruined_picture_takes_no_more_than_its_exact_pixels(photo_codec, exact_codec):
+    pixels = np.tile(photo(32, 32), (8, 8, 1))
+    pixels[:32, :128] = captioned()[:32]
+    assert len(photo_codec.compress(saved(pixels))) <= len(exact_codec.compress(saved(pixels)))
+
+
+def test_a_higher_psnr_never_takes_less():
+    codec, data = fewbits.load("builtin:photos"), saved(photo(96, 96)[..., 1] // 4 + np.uint8(99))
+    sizes = [len(codec.compress(data, psnr=psnr)) for psnr in (44, 48, 52, 56, 60)]
+    assert sizes == sorted(sizes)
+
+
+@pytest.mark.parametrize("shape", [(5, 8, 9), (2, 8, 9, 3), (8, 9, 3), (8, 9)])
+def test_an_exact_array_opens_whole_as_a_lossy_one_would(photo_codec, exact_codec, shape):
+    samples = np.arange(np.prod(shape), dtype=np.uint8).reshape(shape)
+    found = photo_codec.decompress_array(exact_codec.compress_array(samples))
+    assert found.ndim == 4 and np.array_equal(found.squeeze(), samples)
+
+
+def test_a_standard_profile_does_not_keep_a_picture_from_bmp(trip):
+    assert trip(saved(photo(), icc_profile=SRGB_PROFILE), "bmp").format == "BMP"
+
+
 def test_a_model_of_digits_takes_a_digit_but_no_photograph(digit_codec):
     grey = photo(96, 96)[..., 1:2] // 2 + np.uint8(99)
     assert error_of(digit_codec, digit_codec.compress(saved(grey[..., 0])), grey) <= 2

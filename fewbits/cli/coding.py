@@ -42,7 +42,7 @@ FILTER = "filter"  # in the context's `meta`, when no command was named
 def _byte_count(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
     if text is None:
         return None
-    if not (parts := re.fullmatch(r"(\d+(?:\.\d+)?)([km]?)b?", text.lower())):
+    if not (parts := re.fullmatch(r"(\d{1,15}(?:\.\d+)?)([km]?)b?", text.lower())):
         raise click.BadParameter("give bytes as in 20000, 20k or 1.5M.")
     return round(float(parts[1]) * {"": 1, "k": 1e3, "m": 1e6}[parts[2]])
 
@@ -127,8 +127,10 @@ def compress(
         flags, coder, embed_model, not quiet, effort, size, psnr, max_error, keep_metadata
     )
     kind, outputs = codec.choose(options).kind, Outputs(force, names, model)
-    if kind.binary and (as_text or (out and len(names) > 1)):
-        raise FewbitsError("an image model can be no filter, and join no files; give a text model")
+    if kind.binary and as_text:
+        raise FewbitsError("an image model can be no filter; give a text model")
+    if kind.binary and out and len(names) > 1:
+        raise FewbitsError("coded images cannot be joined; give each an output of its own")
 
     def work(name: str, source: Counted) -> None:
         target, like = out or (PIPE if name == PIPE else name + SUFFIX), source.descriptor()

@@ -51,8 +51,8 @@ class Codec:
 
     def choose(self, options: Options) -> Method:
         """The method that these options ask for, if this model can follow them all."""
-        flags = {flag: _look_up(methods.FLAGS, flag, "flag") for flag in options.flags}
-        asked = {as_option(f): each for f, each in flags.items() if options.flags[f]}
+        known = {flag: _look_up(methods.FLAGS, flag, "flag") for flag in options.flags}
+        asked = {as_option(f): each for f, each in known.items() if options.flags[f]}
         if options.coder is not None:
             asked.pop("--fast", None)  # In 0.1.0 it only stood for a coder.
             asked["--coder"] = _look_up(methods.CODERS, options.coder, "coder")
@@ -67,7 +67,19 @@ class Codec:
             asked |= {as_option(name): other for name in given if name not in method.takes}
         for option, other in asked.items():
             if other.kind.name != self.model.kind:
-                raise FewbitsError(f"{option} needs a model for {other.kind.data}; leave it out")
+                if other != method and (
+                    chosen := [n for n, each in asked.items() if each == method]
+                ):
+                    raise FewbitsError(
+                        f"{chosen[0]} and {option} exclude each other; give one of them"
+                    )
+                flags = (as_option(f) for f, each in methods.FLAGS.items() if each == other)
+                cure = "".join(
+                    f"give {flag} and no other model, or " for flag in flags if flag != option
+                )
+                raise FewbitsError(
+                    f"{option} needs a model for {other.kind.data}; {cure}leave it out"
+                )
             if other != method:
                 raise FewbitsError(f"the method {method.name} takes no {option}; leave it out")
         self._require(method)

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 from fewbits.errors import FewbitsError
 from fewbits.pictures.appearance import dots_per_inch
 from fewbits.pictures.picture import Picture
-from fewbits.pictures.profiles import profile_for, to_srgb
+from fewbits.pictures.profiles import is_srgb, profile_for, to_srgb
 
 
 class _Writer(NamedTuple):
@@ -48,7 +48,7 @@ def write(picture: Picture, format: str = "PNG", notes: dict[str, bytes] | None 
         picture = dataclasses.replace(picture, profile=profile)
     if picture.alpha is not None and not writer.holds_alpha:
         raise _cannot_hold(format, "transparency")
-    if picture.profile and not writer.holds_profile:
+    if picture.profile and not writer.holds_profile and not is_srgb(picture.profile):
         raise _cannot_hold(format, "colour space")
     if format == "WEBP" and picture.profile[16:20] == b"GRAY":  # WebP has no grey.
         colour = to_srgb(Image.fromarray(picture.pixels[..., 0]), picture.profile)

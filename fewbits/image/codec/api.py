@@ -54,8 +54,8 @@ class ImageCodec(Codec):
     ) -> bytes:
         """Codes uint8, uint16 or int16 [images, height, width, 1 or 3] as one file with one header.
         Each 1024 of `level` halve the quantisation step."""
-        if abs(level) > MAX_LEVEL:
-            raise FewbitsError(f"the level is {level}; keep it within ±{MAX_LEVEL}")
+        if level not in range(-MAX_LEVEL, MAX_LEVEL + 1):
+            raise FewbitsError(f"the level is {level}; keep it whole, and within ±{MAX_LEVEL}")
         if (
             images.dtype not in (np.uint8, np.uint16, np.int16)
             or images.ndim != 4
@@ -65,14 +65,16 @@ class ImageCodec(Codec):
         count, height, width, channels = images.shape
         check_size(count, height, width)
         depth = Depth.of(images) if images.itemsize > 1 else None
-        described = Description(count, height, width, channels, level, depth=depth)
+        described = Description(count, height, width, channels, int(level), depth=depth)
         header, pixels = self.header_for(Options()), depth.pixels(images) if depth else images
         return LATENTS.code_pixels(self.model, described, pixels, effort).pack(header)
 
     def decompress_array(self, data: bytes) -> np.ndarray:
         if exact := _exact_codec(header := Header.read(io.BytesIO(data))):
             samples = np.atleast_3d(exact.decompress_array(data))
-            return np.asarray(samples[None, ..., : 3 if samples.shape[2] > 2 else 1])
+            if samples.ndim == 3:  # As there, a last axis of up to 4 is channels.
+                samples = samples[None] if samples.shape[2] <= 4 else samples[..., None]
+            return np.asarray(samples[..., : 3 if samples.shape[3] > 2 else 1])
         body = self.unpack(data)  # It refuses another kind of file, which has no framing.
         pixels = framing_of(header).pixels(self.model, body)
         return depth.samples(pixels) if (depth := body.description.depth) else pixels

@@ -25,6 +25,7 @@ from fewbits.rasters.drawings import is_drawing
 from fewbits.system.parallel import Progress, quietly
 
 _SMALL_ERROR = 2 / 255  # of the range
+_FINE = 44  # dB, from which a bound on each error can take less than the model
 _OVER_DEFLATE = 3  # the most by which the exact codec beats deflate, other than on drawings
 
 
@@ -41,7 +42,7 @@ class Routed(Latents):
             lossy = super().compress(model, header, picture, options, progress)
         except OutOfRangeError:
             if options.psnr is not None:
-                return _reaching(header, picture, options.psnr)
+                return _reaching(header, picture, options.psnr, "the model cannot reach that PSNR")
             if exact := _exact_within(header, picture, options.size or 0):
                 return exact
             raise
@@ -50,9 +51,18 @@ class Routed(Latents):
         if options.size is None and options.psnr is None:
             beta = float(model.config["beta"])
             if is_ruined(picture.pixels, lossy.pixels(), picture.peak, beta):
-                error = round(_SMALL_ERROR * picture.peak)
-                return _bounded(picture, error, "the model cannot represent this picture")
+                errors = 0, round(_SMALL_ERROR * picture.peak)  # Repeats take less with none.
+                reason = "the model cannot represent this picture"
+                return min((_bounded(picture, error, reason) for error in errors), key=_size)
+        if options.psnr is not None and options.psnr >= _FINE:
+            return min(
+                lossy, _reaching(header, picture, options.psnr, "that takes less"), key=_size
+            )
         return lossy
+
+
+def _size(coded: Coded) -> int:
+    return len(coded.data)
 
 
 def _exact_within(header: Header, picture: Picture, size: int) -> Coded | None:
@@ -63,14 +73,14 @@ def _exact_within(header: Header, picture: Picture, size: int) -> Coded | None:
     if stored or is_drawing(picture.pixels):
         tried.append(_bounded(picture, 0, "that takes no more"))
     fitting = (each for each in tried if len(each.data) <= size)
-    return min(fitting, key=lambda each: len(each.data), default=None)
+    return min(fitting, key=_size, default=None)
 
 
-def _reaching(header: Header, picture: Picture, psnr: float) -> Coded:
+def _reaching(header: Header, picture: Picture, psnr: float, reason: str) -> Coded:
     # Errors that spread evenly up to n have a mean square of n (n + 1) / 3.
     error = int(math.sqrt(3 * picture.peak**2 * 10 ** (-psnr / 10) + 0.25) - 0.5)
     while True:
-        coded = _bounded(picture, error, "the model cannot reach that PSNR")
+        coded = _bounded(picture, error, reason)
         if not error or distortion.psnr(picture.pixels, coded.pixels(), picture.peak) >= psnr:
             return _exact_within(header, picture, len(coded.data)) or coded
         error = error * 3 // 4
@@ -84,9 +94,9 @@ def _bounded(picture: Picture, error: int, reason: str) -> Coded:
     data = codec.encode_bytes(deep.write(picture, ""), options)
 
     def pixels() -> np.ndarray:
-        if not picture.depth:
-            return deep.read(codec.decompress(data)).pixels
         decoded = deep.read(codec.decompress(data))
+        if not picture.depth:
+            return decoded.pixels
         return picture.depth.pixels((decoded.depth or picture.depth).samples(decoded.pixels))
 
     return Coded(data, pixels, f"{f'within {error}' if error else 'exact'}, as {reason}")

@@ -70,8 +70,8 @@ class _Search:
 
 def reach_size(measure: Callable[[int], int], size: int) -> int:
     """A level that takes at most `size` bytes, and within 3% of that if the model can."""
-    if size < 1:
-        raise FewbitsError("the size should be at least 1 byte")
+    if not 1 <= size < math.inf:
+        raise FewbitsError("the size should be a number of bytes, and at least 1")
     tolerance = -math.log(1 - SIZE_TOLERANCE)
     search = _Search(lambda level: math.log(size / measure(-level)), tolerance, per_octave=0.7)
     if (level := search.run()) is None:
