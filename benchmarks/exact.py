@@ -2,14 +2,13 @@
 
 With --large, collages of the first folder's images also go through whole processes."""
 
-import tempfile
 from pathlib import Path
 
 import click
 import numpy as np
 
-from benchmarks.collages import collage
-from benchmarks.processes import FEWBITS, PATH, timed
+from benchmarks.collages import whole
+from benchmarks.processes import PATH
 from fewbits import builtin
 from fewbits.data.image_files import is_image_file
 from fewbits.data.sources import list_files
@@ -48,21 +47,6 @@ def _compare(folder: Path, ours: Exact) -> tables.Row:
     }
 
 
-def _whole(photos: list[Path], size: tuple[int, int]) -> tables.Row:
-    with tempfile.TemporaryDirectory() as name:
-        (image := collage(photos, size)).save((folder := Path(name)) / "x.png", compress_level=1)
-        there = timed(*FEWBITS, "compress", "--lossless", "x.png", cwd=folder)
-        back = timed(*FEWBITS, "decompress", "x.png.fewb", "-o", "y.png", cwd=folder)
-        if not np.array_equal(read_exactly(folder / "y.png")[0], image):
-            raise SystemExit("The collage was not restored.")
-    return {
-        "MP": size[0] * size[1] / 1e6,
-        "encode s": there.seconds,
-        "decode s": back.seconds,
-        "peak MB": max(there.megabytes, back.megabytes),
-    }
-
-
 @click.command(help=__doc__)
 @click.argument("folders", nargs=-1, required=True, type=PATH)
 @click.option("--large", is_flag=True)
@@ -71,8 +55,7 @@ def main(folders: tuple[Path, ...], large: bool) -> None:
     round_trip("fewbits", ours, np.eye(64, dtype=np.uint8)[None, ..., None], 0)  # It compiles.
     click.echo(tables.to_markdown([_compare(folder, ours) for folder in folders]))
     if large:
-        photos = list(filter(is_image_file, list_files(folders[0])))
-        click.echo(tables.to_markdown([_whole(photos, size) for size in _LARGE]))
+        click.echo(tables.to_markdown([whole(folders[0], size, "--lossless") for size in _LARGE]))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 import numpy as np
 
+from benchmarks.collages import whole
 from benchmarks.processes import PATH
 from fewbits import builtin
 from fewbits.data.image_files import is_image_file, read_images
@@ -19,6 +20,8 @@ from fewbits.image.limits import DEFAULT_LOSS
 from fewbits.modelfile import ModelFile
 from fewbits.report import tables
 from fewbits.report.rows import trial_row
+
+_LARGE = (768, 512), (6000, 4000)
 
 
 def _excess(model: ModelFile, pixels: np.ndarray) -> float:
@@ -35,8 +38,14 @@ def _excess(model: ModelFile, pixels: np.ndarray) -> float:
 @click.option("--effort", default=1)
 @click.option("--level", "levels", multiple=True, default=[0], help="Gains to add to the curve.")
 @click.option("--peer", "peers", multiple=True, default=[*FORMATS, *LOSSLESS])
+@click.option("--large", is_flag=True, help="Also time the commands, with the built-in model.")
 def main(
-    folder: Path, paths: tuple[str, ...], effort: int, levels: list[int], peers: list[str]
+    folder: Path,
+    paths: tuple[str, ...],
+    effort: int,
+    levels: list[int],
+    peers: list[str],
+    large: bool,
 ) -> None:
     files = [read_images(path) for path in list_files(folder) if is_image_file(path)]
     models = {f"β {model.config['beta']}": model for model in map(builtin.named, paths)}
@@ -66,6 +75,8 @@ def main(
         for name, curve in found.items()
     ]
     click.echo(f"\n{tables.to_markdown(rates)}")
+    if large:
+        click.echo(tables.to_markdown([whole(folder, size, "--lossy") for size in _LARGE]))
 
 
 if __name__ == "__main__":
