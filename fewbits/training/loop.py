@@ -74,7 +74,8 @@ def fit(
 
     interval = ROUND * math.ceil(train.steps / _VALIDATIONS / ROUND)
     with tqdm(total=train.steps, initial=step, unit="step", leave=False, disable=None) as bar:
-        while step < train.steps and _since_best(history) < _PATIENCE:
+        # A trained model gets worse until the rate falls, so its start does not use up patience.
+        while step < train.steps and _since_best(history[adapting:]) < _PATIENCE:
             seen = []
             module.train()
             for step in range(step, min(step + interval, train.steps)):  # noqa: B020
