@@ -16,7 +16,7 @@ from fewbits.kernels.jit import inline, int32, int64, kernel, routine
 from fewbits.kernels.vector import WIDTH, load
 from fewbits.modelfile import ModelFile
 
-_LANES = 16
+_LANES, _STACKED_LANES = 16, 32
 _LINEAR, _TRUNK, _GROUPS = 0, 1, 2  # layers; then middle, head and absorb for each group
 _EMBED, _STACK = -2, -1
 _RING = 16  # columns of a row whose summaries can still be needed
@@ -83,13 +83,14 @@ def code(stream: Stream, tables: Tables, context: Context, z: np.ndarray) -> Non
     layers = context.layers.for_thread()
     inputs, outputs = 2 * layers.layout[:, PAIRS].max(), padded(1) * layers.layout[:, TILES].max()
     rows, columns, images, channels = z.shape
+    lanes = _STACKED_LANES if context.summary else _LANES
     scratch = Scratch(
         np.zeros((rows, min(columns, _RING), images, 2, context.summary), np.int16),
-        np.zeros((_LANES, 3), np.int64),
+        np.zeros((lanes, 3), np.int64),
         np.zeros(
-            (_LANES, max(inputs, outputs, len(context.nearest) * (2 * channels + 1))), np.int16
+            (lanes, max(inputs, outputs, len(context.nearest) * (2 * channels + 1))), np.int16
         ),
-        *np.zeros((4, _LANES, outputs), np.int32),
+        *np.zeros((4, lanes, outputs), np.int32),
     )
     _walk(stream, tables, context._replace(layers=layers), scratch, z)
 
@@ -97,13 +98,13 @@ def code(stream: Stream, tables: Tables, context: Context, z: np.ndarray) -> Non
 @kernel
 def _walk(stream: Stream, tables: Tables, context: Context, work: Scratch, z: np.ndarray) -> None:
     """z is [rows, columns, images, channels]. Each row trails the one above, so that a position
-    needs nothing from its own wave, and up to _LANES of them share each matrix product."""
+    needs nothing from its own wave, and a batch of them shares each matrix product."""
     rows, columns, images, _ = z.shape
     for wave in range(columns + (rows - 1) * context.lag):
         top = max(0, (wave - columns) // context.lag + 1)
         height = min(rows, wave // context.lag + 1) - top
-        for first in range(0, images * height, _LANES):
-            count = min(_LANES, images * height - first)
+        for first in range(0, images * height, len(work.places)):
+            count = min(len(work.places), images * height - first)
             for lane in range(count):
                 place, row = work.places[lane], top + (first + lane) % height
                 place[0], place[1] = row, wave - row * context.lag

@@ -21,7 +21,7 @@ from fewbits.image.exact.fixed import (
 )
 from fewbits.image.networks.layout import BITS, CDF_SIZE, CDF_UNIT, LOG_SCALES, ONE
 from fewbits.kernels.dense import LIMIT, clamp
-from fewbits.kernels.jit import inline, routine
+from fewbits.kernels.jit import inline, kernel, routine
 from fewbits.modelfile import ModelFile, damaged
 
 _LOWEST_SCALE = LOG_SCALES[0] * ONE
@@ -30,6 +30,7 @@ _PLACE_BITS = 8  # fractional bits of an index into the distribution function
 _TO_PLACE = BITS + INVERSE_BITS - _PLACE_BITS - (CDF_UNIT.bit_length() - 1)
 _PLACES = CDF_SIZE << _PLACE_BITS
 _EVEN_ODDS = 1 << 15
+_QUIET_LEVELS, _QUIET_MEAN = 52, ONE // 8
 
 
 class Tables(NamedTuple):
@@ -37,6 +38,7 @@ class Tables(NamedTuple):
     shares: np.ndarray  # int32 [TAILS], of the wide one, with SHARE_BITS fractional bits
     inverse_scales: np.ndarray  # int32 [SCALES], with INVERSE_BITS fractional bits
     log_scale: np.ndarray  # int32 [channels]
+    zeros: np.ndarray  # int32 [_QUIET_LEVELS, TAILS]: the share of 0 in a quiet latent; or no rows
 
 
 def read_tables(model: ModelFile, channels: int) -> Tables:
@@ -49,9 +51,11 @@ def read_tables(model: ModelFile, channels: int) -> Tables:
         else np.zeros(TAILS, np.int32),
         model.integers("coder.inverse_scales", (SCALES,), 1, 1 << 23),
         model.integers("coder.log_scale", (channels,), -LIMIT, LIMIT),
+        np.zeros((_QUIET_LEVELS * two, TAILS), np.int32),
     )
     if (np.diff(cdf) < 0).any():
         raise damaged("its distribution function falls")
+    _fill_zeros(tables)
     return tables
 
 
@@ -71,14 +75,30 @@ def _below(tables: Tables, value: int, mean: int, inverse: int, share: int) -> i
     return low + (((high - low) * fraction) >> _PLACE_BITS)
 
 
+@kernel
+def _fill_zeros(tables: Tables) -> None:
+    for level in range(len(tables.zeros)):
+        for tail in range(TAILS):
+            inverse, share = int(tables.inverse_scales[level]), int(tables.shares[tail])
+            mass = _below(tables, 1, 0, inverse, share) - _below(tables, 0, 0, inverse, share)
+            tables.zeros[level, tail] = mass + 1
+
+
 @inline
 def code_latent(
     stream: Stream, tables: Tables, mean: int, log_scale: int, tails: int, value: int
 ) -> int:
     """Tries the values in the order m, m + 1, m − 1, m + 2, … from the rounded mean m."""
     level = clamp((log_scale - _LOWEST_SCALE) >> SCALE_SHIFT, 0, SCALES - 1)
-    inverse, middle, start = int(tables.inverse_scales[np.uint64(level)]), (mean + _HALF) >> BITS, 0
-    share = int(tables.shares[clamp((tails >> TAIL_SHIFT) + TAILS // 2, 0, TAILS - 1)])
+    tail = np.uint64(clamp((tails >> TAIL_SHIFT) + TAILS // 2, 0, TAILS - 1))
+    if level < len(tables.zeros) and abs(mean) < _QUIET_MEAN:
+        # Most latents are quiet: all but sure to be 0. Without their mean, one look-up codes them.
+        mean, end = 0, int(tables.zeros[np.uint64(level), tail])
+        if lies_below(stream, end, TOTAL_BITS) if is_decoding(stream) else value == 0:
+            code_share(stream, 0, end, TOTAL_BITS)
+            return 0
+    inverse, share = int(tables.inverse_scales[level]), int(tables.shares[tail])
+    middle, start = (mean + _HALF) >> BITS, 0
     lower = upper = _below(tables, middle, mean, inverse, share)
     for rank in range(REACH):
         if rank & 1 or rank == 0:
