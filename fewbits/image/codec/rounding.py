@@ -4,12 +4,13 @@ import torch
 from torch import Tensor
 
 from fewbits.image.limits import DEFAULT_LOSS
-from fewbits.image.networks.layers import soft_sample
+from fewbits.image.networks.layers import soft_round
 from fewbits.image.networks.vae import VAE
 from fewbits.system import hardware
 
-_STEPS = {2: 16, 3: 96}
-_STRIDE, _MOMENTUM, _MEMORY = 0.03, 0.7, 0.99  # Adam's
+_STEPS = {2: 16, 3: 48}
+_STRIDE, _MEMORY = 0.035, 0.99  # Adam's
+_GOLDEN = (5**0.5 - 1) / 2
 # In squared steps. It is far less than β implies, as training already shrank the latents.
 _BIT_COST = 0.03
 
@@ -55,12 +56,16 @@ def _round_towards_cheaper(vae: VAE, y: Tensor) -> Tensor:
 
 def _anneal(vae: VAE, x: Tensor, y: Tensor, gain: Tensor, steps: int) -> Tensor:
     """Trains the latents themselves on this image's D + βR, as they come closer to integers."""
-    generator, mean, square = torch.Generator().manual_seed(0), y * 0, y * 0
+    phase = torch.empty_like(y).uniform_(generator=torch.Generator().manual_seed(0))
+    mean, square, momentum = y * 0, y * 0, 1 - 1.2 / steps**0.5
     for step in range(steps):
+        done = step / steps
+        # A latent's noise covers its range evenly in a few steps, so that it cancels in the mean.
+        noise = ((phase + step * _GOLDEN) % 1 - 0.5) * (0.9 - 0.55 * done)
         with torch.enable_grad():
-            z = soft_sample(y := y.detach().requires_grad_(), step / steps, generator)
+            z = soft_round(y := y.detach().requires_grad_(), 0.2 - 0.12 * done, noise)
             (slope,) = torch.autograd.grad(_loss(vae, x, z, gain).sum(), y)
-        mean.lerp_(slope, (1 - _MOMENTUM) / (1 - _MOMENTUM ** (step + 1)))
+        mean.lerp_(slope, (1 - momentum) / (1 - momentum ** (step + 1)))
         square.lerp_(slope.square(), (1 - _MEMORY) / (1 - _MEMORY ** (step + 1)))
-        y = y - _STRIDE * (1 - 0.9 * step / steps) * mean / (square.sqrt() + 1e-8)
+        y = y - _STRIDE * (1 - 0.9 * done) * mean / (square.sqrt() + 1e-8)
     return y.round()

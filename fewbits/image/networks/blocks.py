@@ -15,7 +15,7 @@ from fewbits.image.networks.layers import (
     conv,
     describe,
     silenced,
-    soft_sample,
+    soft_round,
 )
 from fewbits.image.networks.layout import DECODER_GATES, ENCODER_GATES, FILTER_SHARE
 from fewbits.system.hardware import full_precision
@@ -80,7 +80,7 @@ class Block(Transform):
 
     def sample(self, y: Tensor, done: float) -> Tensor:
         """Most of a photograph's latents are zero, and a box of noise on each would hide that."""
-        return soft_sample(y, done)
+        return soft_round(y, 0.3 - 0.2 * done, (0.25 - 0.15 * done) * torch.randn_like(y))
 
     def analyse(self, x: Tensor, gain: Tensor) -> Tensor:
         with full_precision(x):

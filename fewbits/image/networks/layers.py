@@ -110,17 +110,14 @@ def straight_through(y: Tensor) -> Tensor:
     return y + (y.round() - y).detach()
 
 
-def soft_sample(y: Tensor, done: float, generator: torch.Generator | None = None) -> Tensor:
-    """Noise between two smooth steps, which come closer to rounding as training goes on."""
-    temperature, noise = 0.3 - 0.2 * done, 0.25 - 0.15 * done
+def soft_round(y: Tensor, temperature: float, noise: Tensor) -> Tensor:
+    """Noise between two smooth steps, which become rounding as the temperature falls."""
 
     def step(y: Tensor) -> Tensor:
-        middle = y.detach().floor() + 0.5
-        return middle + torch.tanh((y - middle) / temperature) * (
-            0.5 / math.tanh(0.5 / temperature)
-        )
+        middle, height = y.detach().floor() + 0.5, 0.5 / math.tanh(0.5 / temperature)
+        return middle + torch.tanh((y - middle) / temperature) * height
 
-    return step(step(y) + noise * torch.empty_like(y).normal_(generator=generator))
+    return step(step(y) + noise)
 
 
 def box_sample(y: Tensor) -> Tensor:
