@@ -90,12 +90,12 @@ photos:
   train:
     from: builtin
     loss: mse
-    steps: 576
+    steps: 192
     batch: 6
     crop: 96
     rate_spread: 0.4
     augment: false
-    learning_rate: 0.009
+    learning_rate: 0.005
   test:
     effort: 1
     one_stream: false
