@@ -66,6 +66,23 @@ stages:
     cmd: >-
       PYTHONPATH=.. python -m stages.export_images out/photos/network.safetensors
       -- out/photos/model.safetensors
-      && cp out/photos/model.safetensors ../fewbits/builtin/photos.safetensors
     deps: [out/photos/network.safetensors]
     outs: [out/photos/model.safetensors]
+
+  train_photos_again:
+    cmd: >-
+      cp out/photos/model.safetensors ../fewbits/builtin/photos.safetensors
+      && PYTHONPATH=.. python -m stages.train_images photos_again ${photos.betas[0]}
+      ${photos.z_channels[0]} out/photos/split
+      -- out/photos/again.safetensors out/photos/again.json
+    deps: [out/photos/split, out/photos/model.safetensors]
+    params: [run.seed, photos_again.train]
+    outs: [out/photos/again.safetensors, out/photos/again.json]
+
+  ship_photos:
+    cmd: >-
+      PYTHONPATH=.. python -m stages.export_images out/photos/again.safetensors
+      -- out/photos/shipped.safetensors
+      && cp out/photos/shipped.safetensors ../fewbits/builtin/photos.safetensors
+    deps: [out/photos/again.safetensors]
+    outs: [out/photos/shipped.safetensors]

@@ -30,7 +30,7 @@ lossless:
   train: {from: scratch, samples: 24000000, steps: 40000, batch: 2048, learning_rate: 0.004}
   test: {one_stream: false, max_pixels: 30000000}
 
-photos:
+photos: &photos
   enabled: true
   data: out/photos/corpus
   split: {validation: 0.05, test: 0, validation_files: null, test_files: null, ood_files: null}
@@ -47,3 +47,15 @@ photos:
     augment: true
     learning_rate: 0.004
   test: {effort: 1, one_stream: false, max_pixels: 30000000}
+
+photos_again: # A second round, from the first one's model.
+  <<: *photos
+  train:
+    from: builtin
+    loss: mse
+    steps: 9000
+    batch: 6
+    crop: 144
+    rate_spread: 1.1
+    augment: true
+    learning_rate: 0.024

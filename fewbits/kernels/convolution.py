@@ -69,6 +69,12 @@ def new_map(rows: int, columns: int, channels: int) -> np.ndarray:
     return out
 
 
+def widened(array: np.ndarray) -> np.ndarray:
+    """With zeros up to whole tiles of channels."""
+    spare = -array.shape[-1] % TILE
+    return np.pad(array, [*[(0, 0)] * (array.ndim - 1), (0, spare)]) if spare else array
+
+
 def inside(x: np.ndarray) -> np.ndarray:
     return x[1:-1, 1:-1]
 

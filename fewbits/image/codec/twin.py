@@ -79,9 +79,9 @@ class TiledTwin:
 
         def work(tile: grid.Tile) -> int:
             batch, (down, across), (high, wide) = tile
-            new = self.twin.analyse(pixels[batch.start, high.read, wide.read], gain_of(level), peak)
+            read, place = pixels[batch.start, high.read, wide.read], (down.keep, across.keep)
             old = y[batch.start, down.write, across.write]
-            old[...] = join(old, new[down.keep, across.keep])
+            old[...] = join(old, self.twin.analyse(read, gain_of(level), peak, place))
             return int(pixels[batch, high.write, wide.write, 0].size)
 
         for done in ordered_map(work, self._tiles(y.shape, gated.ENCODER_REACH)):
@@ -91,7 +91,7 @@ class TiledTwin:
         def work(tile: grid.Tile) -> None:
             batch, (down, across), (high, wide) = tile
             latents, target = z[batch.start, down.read, across.read], pixels[batch.start]
-            x = self.twin.synthesise(latents, gain_of(level), peak, down.keep)[:, wide.keep]
+            x = self.twin.synthesise(latents, gain_of(level), peak, (down.keep, across.keep))
             if pixels.shape[3] < self.channels:
                 x = (x.sum(2, np.int32, keepdims=True) + 1) // 3
             target = target[high.write, wide.write]

@@ -8,27 +8,35 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewbits.image.exact import features
 from fewbits.image.limits import MAX_CHANNELS, MAX_WIDTH
 from fewbits.image.networks.layout import (
+    BEND_REACH,
     DECODER_GATES,
     ENCODER_GATES,
     FILTER_SHARE,
-    MAX_SIZE,
-    MAX_VALUE,
     ONE,
 )
-from fewbits.kernels.convolution import PEAK, Convolution, inside, new_map, put, repeat_edges
-from fewbits.kernels.curves import log2, magnitude, within
-from fewbits.kernels.dense import clamp, padded
+from fewbits.kernels.convolution import (
+    PEAK,
+    Convolution,
+    inside,
+    put,
+    repeat_edges,
+    widened,
+)
+from fewbits.kernels.curves import within
+from fewbits.kernels.dense import clamp
 from fewbits.kernels.jit import kernel
-from fewbits.kernels.vector import WIDTH, load, smaller, spread
+from fewbits.kernels.vector import WIDTH, load, spread
 from fewbits.modelfile import ModelFile, damaged
 
 STRIDE, _PIXEL_REACH = 8, 2
-ENCODER_REACH, DECODER_REACH = ENCODER_GATES + 1, DECODER_GATES + _PIXEL_REACH  # in latents
+ENCODER_REACH = 1 + BEND_REACH + ENCODER_GATES  # in latents
+DECODER_REACH = BEND_REACH + DECODER_GATES + _PIXEL_REACH
 _PIXEL_BITS = 14
 _PIXEL, _LATENT = 1 << _PIXEL_BITS, 1 << 11
-_LN_2 = 0.6931471805599453
+Place = tuple[slice, slice]  # rows and columns of latents
 
 
 class Gate(NamedTuple):
@@ -62,7 +70,7 @@ class Gated:
         self.scale, thin = float(self._read("scale", 1)[0]), max(self.width // 4, 2)
         if self.channels == 2 or not 2**-20 < self.scale < 2**20:
             raise damaged("its channels or scale make no sense")
-        self.inverse_spread = _widened(self._read("inverse_spread", z) * ONE).astype(np.float32)
+        self.inverse_spread = widened(self._read("inverse_spread", z) * ONE).astype(np.float32)
         self.down = Convolution.of(self._unshuffled("linear_down", z, STRIDE), np.zeros(z))
         self.before = self._correction("before", ENCODER_GATES)
         self.after = self._correction("after", DECODER_GATES)
@@ -78,7 +86,7 @@ class Gated:
 
     def _layer(self, name: str, outputs: int, inputs: int, size: int = 1) -> tuple[np.ndarray, ...]:
         weight = self._read(f"{name}.weight", outputs, inputs, size, size).transpose(0, 2, 3, 1)
-        return _widened(weight), self._read(f"{name}.bias", outputs) * ONE
+        return widened(weight), self._read(f"{name}.bias", outputs) * ONE
 
     def _unshuffled(self, name: str, outputs: int, stride: int) -> np.ndarray:
         """A Down's weights, as those of a plain convolution with that stride."""
@@ -90,7 +98,7 @@ class Gated:
         """Its outputs are the pixels of a block, in reading order."""
         order = np.arange(len(bias)).reshape(-1, stride**2).T.ravel()
         weight = self._read(f"{name}.weight", len(bias), inputs, 2, 2).transpose(0, 2, 3, 1)
-        return Convolution.of(_widened(weight[order]), bias[order])
+        return Convolution.of(widened(weight[order]), bias[order])
 
     def _correction(self, name: str, count: int) -> Correction:
         width, z, gates = self.width, self.z_channels, []
@@ -100,53 +108,44 @@ class Gated:
             around = self._read(f"{at}.around.weight", width, 1, 3, 3).reshape(width, 9).T
             around = np.vstack([around, self._read(f"{at}.around.bias", width) * ONE])
             narrow = Convolution.of(*self._layer(f"{at}.narrow", width, width))
-            gates.append(Gate(value, gate, _widened(around).astype(np.float32, "C"), narrow))
-        first = _widened(self._read(f"{name}.0.weight", width, 2 * z, 1, 1).reshape(width, 2, z))
+            gates.append(Gate(value, gate, widened(around).astype(np.float32, "C"), narrow))
+        first = self._read(f"{name}.0.weight", width, features.count(z), 1, 1)[..., 0, 0]
+        first = features.arranged(first, z)[:, None, None]
         return Correction(
-            Convolution.of(
-                first.reshape(width, 1, 1, -1), self._read(f"{name}.0.bias", width) * ONE
-            ),
+            Convolution.of(first, self._read(f"{name}.0.bias", width) * ONE),
             gates,
             Convolution.of(*self._layer(f"{name}.{2 + count}", z, width)),
         )
 
-    def _describe(self, z: np.ndarray, amplitude: float) -> tuple[np.ndarray, np.ndarray]:
-        features, latents = (new_map(len(z), z.shape[1], n * z.shape[2]) for n in (2, 1))
-        _describe(z, self.inverse_spread, _LATENT / amplitude, features, latents)
-        return features, latents
-
-    def analyse(self, pixels: np.ndarray, gain: float, peak: int) -> np.ndarray:
-        """[height, width, channels] to float32 [rows, columns, z_channels]."""
+    def analyse(self, pixels: np.ndarray, gain: float, peak: int, place: Place) -> np.ndarray:
+        """[height, width, channels] to the float32 latents of this place."""
         amplitude, edge = self.scale * gain, STRIDE // 2
         levels = np.rint((np.arange(peak + 1) / peak - 0.5) * _PIXEL).astype(np.int16)
         spare = [(edge, edge + -side % STRIDE) for side in pixels.shape[:2]]
         x = self.down(np.pad(levels[pixels], [*spare, (0, 0)], "edge"), STRIDE, _LATENT / _PIXEL)
         y = inside(x) * np.float32(amplitude / _LATENT)
-        change = self.before.last(self.before.hidden(self._describe(y, amplitude)[0]))
-        y += inside(change) * np.float32(1 / ONE)
-        return np.asarray(y[..., : self.z_channels])
+        x, part = _near(features.describe(y, self.inverse_spread, 0)[0], place, ENCODER_GATES)
+        change = inside(self.before.last(self.before.hidden(x)))[part] * np.float32(1 / ONE)
+        return np.asarray(y[place] + change)[..., : self.z_channels]
 
-    def synthesise(self, z: np.ndarray, gain: float, peak: int, rows: slice) -> np.ndarray:
-        """Latents [rows, columns, z_channels], once rounded, to uint16 [height, width, channels]:
-        the pixels of these rows."""
-        amplitude = self.scale * gain
-        features, latents = self._describe(
-            _widened(np.rint(z, dtype=np.float32, order="C")), amplitude
-        )
+    def synthesise(self, z: np.ndarray, gain: float, peak: int, place: Place) -> np.ndarray:
+        """Latents [rows, columns, z_channels], once rounded, to the uint16 pixels of this place."""
+        amplitude, z = self.scale * gain, widened(np.rint(z, dtype=np.float32, order="C"))
+        maps = features.describe(z, self.inverse_spread, _LATENT / amplitude)
+        (x, _), (plain, place) = (_near(each, place, DECODER_GATES + _PIXEL_REACH) for each in maps)
         share = _LATENT / ONE / amplitude
-        latents = self.after.last(self.after.hidden(features), 1, share, share, latents)
-        top = max(rows.start - _PIXEL_REACH, 0)
-        latents = repeat_edges(latents[top : rows.stop + _PIXEL_REACH + 2])
-        image = repeat_edges(self._shuffled(self.up(latents, 1, _PIXEL / _LATENT), STRIDE))
+        x = self.after.last(self.after.hidden(x), 1, share, share, np.ascontiguousarray(plain))
+        x, place = _near(x, place, _PIXEL_REACH)
+        image = repeat_edges(self._shuffled(self.up(repeat_edges(x), 1, _PIXEL / _LATENT), STRIDE))
         x = self.edges(image, 2, amplitude * ONE / _PIXEL, least=0)
         for layer in self.filter:
             x = layer(x, least=0)
         share = FILTER_SHARE * _PIXEL / ONE / amplitude
         changes = self._shuffled(self.last(repeat_edges(x), 1, share, share), 2)
-        kept = slice(1 + (rows.start - top) * STRIDE, 1 + (rows.stop - top) * STRIDE)
-        pixels = np.empty(changes[kept].shape, np.uint16)
-        _paint(image[kept].ravel(), changes[kept].ravel(), peak, pixels.ravel())
-        return pixels[:, 1:-1]
+        high, wide = (slice(1 + side.start * STRIDE, 1 + side.stop * STRIDE) for side in place)
+        pixels = np.empty(changes[high].shape, np.uint16)
+        _paint(image[high].ravel(), changes[high].ravel(), peak, pixels.ravel())
+        return pixels[:, wide]
 
     def _shuffled(self, blocks: np.ndarray, stride: int) -> np.ndarray:
         """An Up's outputs as an image, with a frame of one pixel."""
@@ -156,27 +155,15 @@ class Gated:
         return image[edge : len(image) - edge, edge : image.shape[1] - edge]
 
 
-def _widened(array: np.ndarray) -> np.ndarray:
-    """With zeros up to whole tiles of channels."""
-    spare = padded(array.shape[-1]) - array.shape[-1]
-    return np.pad(array, [*[(0, 0)] * (array.ndim - 1), (0, spare)]) if spare else array
-
-
-@kernel
-def _describe(
-    z: np.ndarray, inverse: np.ndarray, unit: float, features: np.ndarray, latents: np.ndarray
-) -> None:
-    """The twin of layers.describe. `latents` gets z × unit."""
-    rows, columns, channels = z.shape
-    for row in range(rows):
-        for column in range(columns):
-            at = ((row + 1) * (columns + 2) + column + 1) * channels
-            for c in range(0, channels, WIDTH):
-                value = load(z, (row * columns + column) * channels + c)
-                size = log2(spread(1) + smaller(magnitude(value), spread(MAX_SIZE)))
-                put(features, 2 * at + c, within(value * load(inverse, c), MAX_VALUE * ONE), -PEAK)
-                put(features, 2 * at + channels + c, size * spread(_LN_2 * ONE), 0)
-                put(latents, at + c, value * spread(unit), -PEAK)
+def _near(x: np.ndarray, place: Place, reach: int) -> tuple[np.ndarray, Place]:
+    """The part of a map that is within reach of a place, and where the place is in that."""
+    rows, columns = place
+    top, left = max(rows.start - reach, 0), max(columns.start - reach, 0)
+    moved = (
+        slice(rows.start - top, rows.stop - top),
+        slice(columns.start - left, columns.stop - left),
+    )
+    return x[top : rows.stop + reach + 2, left : columns.stop + reach + 2], moved
 
 
 @kernel

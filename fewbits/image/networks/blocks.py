@@ -11,13 +11,20 @@ from fewbits.image.networks.layers import (
     Gate,
     Residual,
     Up,
+    bends,
     bounded,
     conv,
     describe,
     silenced,
     soft_round,
 )
-from fewbits.image.networks.layout import DECODER_GATES, ENCODER_GATES, FILTER_SHARE
+from fewbits.image.networks.layout import (
+    BEND_SPACINGS,
+    BENT_CHANNELS,
+    DECODER_GATES,
+    ENCODER_GATES,
+    FILTER_SHARE,
+)
 from fewbits.system.hardware import full_precision
 
 
@@ -82,13 +89,16 @@ class Block(Transform):
         """Most of a photograph's latents are zero, and a box of noise on each would hide that."""
         return soft_round(y, 0.3 - 0.2 * done, (0.25 - 0.15 * done) * torch.randn_like(y))
 
+    def features(self, z: Tensor) -> Tensor:
+        return describe(z, self.inverse_spread)
+
     def analyse(self, x: Tensor, gain: Tensor) -> Tensor:
         with full_precision(x):
             y = self.linear_down((x - 0.5) * (self.scale * gain))
-        return torch.add(y, self.before(describe(y, self.inverse_spread)))
+        return torch.add(y, self.before(self.features(y)))
 
     def synthesise(self, z: Tensor, gain: Tensor) -> Tensor:
-        z = z + self.after(describe(z, self.inverse_spread))
+        z = z + self.after(self.features(z))
         with full_precision(z):
             x = self.linear_up(z)
             edges = self.edges(x)
@@ -99,10 +109,16 @@ class Block(Transform):
 class Gated(Block):
     """With deeper corrections that cost less, and activations that fit its exact twin's 16 bits."""
 
+    reach = 13
+
+    def features(self, z: Tensor) -> Tensor:
+        return torch.cat([super().features(z), bends(z)], 1)
+
     def build(self, channels: int, z_channels: int, width: int) -> None:
+        inputs = 2 * z_channels + len(BEND_SPACINGS) * min(z_channels, BENT_CHANNELS)
         self.before, self.after = (
             nn.Sequential(
-                *(conv(2 * z_channels, width, 1), bounded()),
+                *(conv(inputs, width, 1), bounded()),
                 *(Gate(width) for _ in range(gates)),
                 silenced(conv(width, z_channels, 1)),
             )

@@ -6,7 +6,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fewbits.image.networks.layout import MAX_ACTIVATION, MAX_SIZE, MAX_VALUE
+from fewbits.image.networks.layout import (
+    BEND_OFFSETS,
+    BEND_REACH,
+    BEND_SPACINGS,
+    BENT_CHANNELS,
+    MAX_ACTIVATION,
+    MAX_BEND,
+    MAX_SIZE,
+    MAX_VALUE,
+)
 
 
 def conv(inputs: int, outputs: int, size: int = 3) -> nn.Conv2d:
@@ -24,6 +33,23 @@ def describe(z: Tensor, inverse_spread: Tensor) -> Tensor:
     """Latents [N, C, H, W] as a network wants them: at unit scale, and as log magnitudes."""
     values = (z * inverse_spread[:, None, None]).clamp(-MAX_VALUE, MAX_VALUE)
     return torch.cat([values, z.abs().clamp(max=MAX_SIZE).log1p()], 1)
+
+
+def bends(z: Tensor) -> Tensor:
+    """How far the first channels lie from straight lines through the latents around them, near and
+    far. Rounding cuts a gentle slope into terraces, which this finds; a real edge counts as 0."""
+    z, (height, width) = z[:, :BENT_CHANNELS], z.shape[2:]
+    wide = F.pad(z, [BEND_REACH] * 4, "replicate")
+
+    def at(down: int, right: int) -> Tensor:
+        top, left = BEND_REACH + down, BEND_REACH + right
+        return wide[..., top : top + height, left : left + width]
+
+    found = []
+    for n in BEND_SPACINGS:
+        bend = torch.stack([at(n * y, n * x) + at(-n * y, -n * x) for y, x in BEND_OFFSETS]) / 2 - z
+        found.append((bend * (1 - bend.abs() / MAX_BEND).relu()).sum(0))
+    return torch.cat(found, 1)
 
 
 class Residual(nn.Module):

@@ -10,6 +10,9 @@ MAX_VALUE, MAX_SIZE = 63, 255  # of a neighbour: at unit scale, and as it is
 USUAL_TAILS = -1.5  # the logit of the wide curve's share, before the network adds to it
 MAX_ACTIVATION = 64
 ENCODER_GATES, DECODER_GATES, FILTER_SHARE = 6, 3, 0.3
+BENT_CHANNELS, BEND_SPACINGS, MAX_BEND = 16, (1, 3), 1.5
+BEND_OFFSETS = tuple((y, x) for y in range(-2, 1) for x in range(-2, 3) if (y, x) < (0, 0))
+BEND_REACH = 2 * BEND_SPACINGS[-1]
 
 
 def neighbours(radius: int) -> list[tuple[int, int]]:
